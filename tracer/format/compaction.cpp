@@ -1,0 +1,125 @@
+#include "tracer/format/compaction.h"
+
+#include <algorithm>
+
+namespace wm::format {
+namespace {
+
+constexpr std::uint32_t kNone = ~0U;
+constexpr std::uint64_t kMaxSlices = 128;
+
+/// Answers "which moment since index i was the fullest?" from the moments that no later one has beaten.
+class Summits {
+ public:
+  explicit Summits(std::span<Summit> storage) : storage_(storage) {}
+
+  void add(Summit moment) {
+    while (count_ > 0 && storage_[count_ - 1].total < moment.total) --count_;
+    if (count_ > 0 && storage_[count_ - 1].total == moment.total) --count_;
+    storage_[count_++] = moment;
+  }
+
+  void credit(SiteScratch& site) const {
+    const auto used = storage_.first(count_);
+    const auto best = std::ranges::lower_bound(used, site.at_peak_since, {}, &Summit::index);
+    if (best != used.end() && best->total > site.best_total) {
+      site.best_total = best->total;
+      site.best_index = best->index;
+    }
+    site.at_peak_since = kNone;
+  }
+
+ private:
+  std::span<Summit> storage_;
+  std::size_t count_ = 0;
+};
+
+class Timeline {
+ public:
+  Timeline(std::uint64_t end_us, std::span<std::uint8_t> keep) : keep_(keep) {
+    // Widths are powers of two, so that a later, coarser timeline finds its maxima among those kept now.
+    while ((end_us >> shift_) >= kMaxSlices) ++shift_;
+  }
+
+  void add(std::uint64_t time_us, Summit moment) {
+    if (time_us >> shift_ != slice_) close_slice();
+    slice_ = time_us >> shift_;
+    if (fullest_.index == kNone || moment.total > fullest_.total) fullest_ = moment;
+    last_ = moment.index;
+  }
+
+  void close_slice() {
+    if (fullest_.index == kNone) return;
+    keep_[fullest_.index] = keep_[last_] = 1;
+    fullest_.index = kNone;
+  }
+
+ private:
+  std::span<std::uint8_t> keep_;
+  unsigned shift_ = 0;
+  std::uint64_t slice_ = 0;
+  Summit fullest_{0, kNone};
+  std::uint32_t last_ = 0;
+};
+
+void mark_moments(std::span<const Change> history, std::span<const Site> sites, std::int64_t min_site_bytes,
+                  const CompactionScratch& scratch) {
+  const auto states = scratch.sites.first(sites.size());
+  std::ranges::fill(states, SiteScratch{0, 0, -1, kNone, kNone});
+  std::ranges::fill(scratch.keep.first(history.size()), 0);
+  Summits summits(scratch.summits);
+  Timeline timeline(history.back().time_us, scratch.keep);
+
+  std::int64_t total = 0;
+  for (std::uint32_t index = 0; index < history.size(); ++index) {
+    const Change& change = history[index];
+    SiteScratch& site = states[change.site];
+    if (site.at_peak_since != kNone && change.bytes < 0) summits.credit(site);
+    site.live += change.bytes;
+    if (site.live > site.peak) {
+      site.peak = site.live;
+      site.best_total = -1;
+    }
+    if (site.live == site.peak && change.bytes > 0) site.at_peak_since = index;
+    if (sites[change.site].space == Space::heap) total += change.bytes;
+    if (change.moment) {
+      summits.add({total, index});
+      timeline.add(change.time_us, {total, index});
+    }
+  }
+  timeline.close_slice();
+  scratch.keep[history.size() - 1] = 1;
+
+  for (std::size_t id = 0; id < states.size(); ++id) {
+    SiteScratch& site = states[id];
+    if (site.at_peak_since != kNone) summits.credit(site);
+    const bool matters = site.peak >= min_site_bytes || sites[id].space != Space::heap;
+    if (site.best_index != kNone && matters) scratch.keep[site.best_index] = 1;
+  }
+}
+
+}  // namespace
+
+std::size_t compact(std::span<const Change> history, std::span<const Site> sites, std::int64_t min_site_bytes,
+                    const CompactionScratch& scratch, std::span<Change> out) {
+  if (history.empty()) return 0;
+  mark_moments(history, sites, min_site_bytes, scratch);
+
+  // From here on `live` sums a site's changes since the last kept moment.
+  for (SiteScratch& site : scratch.sites.first(sites.size())) site.live = 0;
+  std::size_t length = 0;
+  std::size_t begin = 0;
+  for (std::size_t index = 0; index < history.size(); ++index) {
+    scratch.sites[history[index].site].live += history[index].bytes;
+    if (scratch.keep[index] == 0) continue;
+    for (; begin <= index; ++begin) {
+      std::int64_t& sum = scratch.sites[history[begin].site].live;
+      if (sum != 0) out[length++] = {history[index].time_us, history[begin].site, 0, sum};
+      sum = 0;
+    }
+    if (length > 0) out[length - 1].moment = 1;
+  }
+  return length;
+}
+
+}  // namespace wm::format

@@ -1,0 +1,164 @@
+// A part is what one traced process leaves behind: this header, then arrays of the records below.
+// The same bytes serve as the live state (a node-local shared mapping that outlives a kill) and as the
+// file flushed to the run's directory. Parts are temporary: only the release that wrote one reads it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace wm::format {
+
+inline constexpr std::array<char, 8> kPartMagic{'W', 'M', 'P', 'A', 'R', 'T', '0', '1'};
+inline constexpr const char* kPartSuffix = ".wmpart";
+inline constexpr const char* kDirectoryVariable = "WMPREDICT_DIR";
+inline constexpr const char* kExactVariable = "WMPREDICT_EXACT";
+inline constexpr const char* kLiveDirectoryVariable = "WMPREDICT_LIVE_DIR";
+inline constexpr const char* kDefaultLiveDirectory = "/dev/shm";
+
+inline constexpr std::uint32_t kMaxStackDepth = 96;
+
+/// Where a site's bytes come from.
+enum class Space : std::uint8_t {
+  heap,     ///< the malloc family and operator new
+  mapped,   ///< private anonymous mmap and brk
+  shared,   ///< shared mappings and System V segments
+  threads,  ///< counts running threads, not bytes
+};
+inline constexpr std::size_t kSpaceCount = 4;
+
+/// How a process ended, as far as it could tell.
+enum class Ending : std::uint8_t { unknown, exit, immediate_exit, mpi_abort };
+
+struct Module {
+  std::array<char, 470> path;
+  std::uint16_t build_id_size;
+  std::array<std::uint8_t, 32> build_id;
+  std::uint64_t static_resident_bytes;  ///< written pages of its data and bss
+};
+
+/// A return address, as a module's index and an offset from its load address.
+using Location = std::uint64_t;
+inline constexpr std::uint32_t kUnknownModule = 0xffff;
+inline constexpr std::uint64_t kOffsetMask = (1ULL << 48) - 1;
+constexpr Location locate(std::uint32_t module, std::uint64_t offset) {
+  return std::uint64_t{module} << 48 | (offset & kOffsetMask);
+}
+constexpr std::uint32_t module_of(Location location) { return static_cast<std::uint32_t>(location >> 48); }
+constexpr std::uint64_t offset_of(Location location) { return location & kOffsetMask; }
+
+/// One frame of the call tree. Node 0 is the root, and parents come before their children.
+struct [[gnu::packed]] Node {
+  std::uint32_t parent;
+  Location location;
+};
+
+/// Bytes of a site's blocks that were looked at, and how many of them were in memory.
+struct Probe {
+  float bytes;
+  float resident_bytes;
+};
+
+struct Site {
+  std::uint32_t node;
+  Space space;
+  std::uint64_t largest_block;
+  Probe freed;        ///< blocks probed just before their release
+  Probe held;         ///< blocks still live at the latest scan
+  float noise_bytes;  ///< standard error that sampling gives the site's peak; 0 if exact
+};
+
+/// A step in one site's live bytes. Compaction merges steps, and only the last of a merged run is a
+/// `moment`: a state that the process really was in.
+struct Change {
+  std::uint64_t time_us : 44;
+  std::uint64_t site : 19;
+  std::uint64_t moment : 1;
+  std::int64_t bytes;
+};
+
+/// The resident set, without the tracer's own pages.
+struct Resident {
+  std::uint64_t time_us;
+  std::uint64_t anonymous;
+  std::uint64_t file;
+  std::uint64_t shared;
+};
+
+/// A shared segment as one process saw it. `identity` is equal in all processes of a node that map it.
+struct Segment {
+  std::uint64_t identity;
+  std::uint64_t mapped_bytes;
+  std::uint64_t own_resident_bytes;   ///< pages that this process touched
+  std::uint64_t node_resident_bytes;  ///< pages that any process touched
+  std::uint32_t site;
+  std::uint32_t on_disk;  ///< the kernel counts its pages as a file's, not as shared memory
+};
+
+struct Failure {
+  std::uint64_t time_us;
+  std::uint64_t bytes;
+  std::uint64_t site;
+};
+
+enum class Table : std::uint8_t {
+  changes_a,
+  changes_b,
+  modules,
+  nodes,
+  sites,
+  resident,
+  segments,
+  failures,
+};
+inline constexpr std::size_t kTableCount = 8;
+
+struct Extent {
+  std::uint64_t offset;
+  std::uint64_t count;
+};
+
+struct Process {
+  std::array<char, 72> host;
+  std::array<char, 64> job;  ///< the launcher's name for the job, if it gives one
+  std::array<char, 256> mpi_version;
+  std::array<char, 2048> arguments;  ///< NUL-separated, cut to fit
+  std::int32_t pid;
+  std::int32_t parent_pid;
+  std::int32_t rank;  ///< -1 if no launcher or library told
+  std::int32_t world_size;
+  std::uint64_t start_unix_us;
+  std::uint64_t last_seen_us;
+  std::uint64_t cpu_us;
+  std::uint64_t main_thread_cpu_us;
+  std::uint64_t peak_resident_bytes;
+  Resident at_resident_peak;
+  std::uint64_t tracer_resident_bytes;
+  Ending ending;
+  std::uint8_t mpi_started;
+  std::uint8_t mpi_finished;
+  std::uint8_t is_wrapper;  ///< a shell or the like
+  std::uint8_t had_children;
+  std::uint8_t exact;
+  std::uint8_t allocator_hidden;  ///< another malloc comes before the tracer's
+  std::uint8_t gave_up;           ///< recording stopped early
+};
+
+struct PartHeader {
+  std::array<char, 8> magic;
+  std::uint64_t header_size;
+  Table current_changes;
+  std::array<Extent, kTableCount> tables;
+  Process process;
+};
+
+/// Live files are named "wmpredict-<token>-<part name>", so that a merge finds those of its own run.
+constexpr std::uint64_t run_token(const char* canonical_directory) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char* c = canonical_directory; *c != '\0'; ++c) {
+    hash = (hash ^ static_cast<unsigned char>(*c)) * 0x100000001b3;
+  }
+  return hash;
+}
+
+}  // namespace wm::format

@@ -1,0 +1,139 @@
+// mmap and its relatives. Each chains to the next definition: UCX and Open MPI watch these calls too.
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <cstdarg>
+
+#include "tracer/hooks/allocator.h"
+#include "tracer/hooks/next.h"
+#include "tracer/recorder/mappings.h"
+
+namespace {
+
+using wm::hooks::Next;
+using wm::recorder::AddressRange;
+using wm::recorder::Caller;
+using wm::recorder::mix;
+namespace mappings = wm::recorder::mappings;
+
+constinit Next<void*(void*, size_t, int, int, int, off_t)> next_mmap{"mmap"};
+constinit Next<int(void*, size_t)> next_munmap{"munmap"};
+constinit Next<void*(void*, size_t, size_t, int, void*)> next_mremap{"mremap"};
+constinit Next<void*(int, const void*, int)> next_shmat{"shmat"};
+constinit Next<int(const void*)> next_shmdt{"shmdt"};
+constinit Next<void*(intptr_t)> next_sbrk{"sbrk"};
+constinit Next<int(void*)> next_brk{"brk"};
+
+std::uintptr_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+AddressRange pages_of(const void* begin, size_t bytes) {
+  const size_t page = wm::recorder::page_size();
+  return {address_of(begin), address_of(begin) + (bytes + page - 1) / page * page};
+}
+
+/// Recording never starts here: an allocator that maps memory may be half way through its own start.
+template <typename Record>
+void record(Caller caller, Record record_call) {
+  if (wm::recorder::inside || !wm::recorder::is_recording()) return;
+  const wm::recorder::Inside guard;
+  const wm::recorder::KeepErrno keep_errno;
+  if (!wm::hooks::is_in_allocator(caller.pc)) record_call();
+}
+
+void record_mapping(Caller caller, AddressRange range, int protection, int flags, int descriptor,
+                    off_t offset) {
+  const bool shared = (flags & MAP_SHARED) != 0;
+  if ((flags & MAP_ANONYMOUS) != 0) {
+    // Inaccessible mappings only reserve addresses.
+    if (protection != PROT_NONE) mappings::mapped(caller, range, std::nullopt);
+    return;
+  }
+  struct stat file {};
+  struct statfs system {};
+  if (!shared || fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode) || fstatfs(descriptor, &system) != 0)
+    return;
+  const bool on_disk = system.f_type != TMPFS_MAGIC && system.f_type != HUGETLBFS_MAGIC;
+  if (on_disk && (protection & PROT_WRITE) == 0) return;  // Just a file being read.
+  mappings::mapped(caller, range,
+                   mappings::Sharing{mix(mix(mix(file.st_dev) + file.st_ino) + offset), on_disk});
+}
+
+void* map(Caller caller, void* address, size_t bytes, int protection, int flags, int descriptor,
+          off_t offset) {
+  if ((flags & MAP_FIXED) != 0) record(caller, [&] { mappings::unmapping(pages_of(address, bytes)); });
+  void* result = next_mmap(address, bytes, protection, flags, descriptor, offset);
+  record(caller, [&] {
+    if (result != MAP_FAILED)
+      record_mapping(caller, pages_of(result, bytes), protection, flags, descriptor, offset);
+  });
+  return result;
+}
+
+void record_break(Caller caller, const void* from, const void* to) {
+  record(caller, [&] {
+    if (to > from) mappings::mapped(caller, {address_of(from), address_of(to)}, std::nullopt);
+    if (to < from) mappings::unmapping({address_of(to), address_of(from)});
+  });
+}
+
+}  // namespace
+
+WM_HOOK void* mmap(void* address, size_t bytes, int protection, int flags, int descriptor,
+                   off_t offset) noexcept {
+  return map(WM_CALLER(), address, bytes, protection, flags, descriptor, offset);
+}
+
+WM_HOOK void* mmap64(void* address, size_t bytes, int protection, int flags, int descriptor,
+                     off64_t offset) noexcept {
+  return map(WM_CALLER(), address, bytes, protection, flags, descriptor, offset);
+}
+
+WM_HOOK int munmap(void* address, size_t bytes) noexcept {
+  record(WM_CALLER(), [&] { mappings::unmapping(pages_of(address, bytes)); });
+  return next_munmap(address, bytes);
+}
+
+WM_HOOK void* mremap(void* old, size_t old_bytes, size_t bytes, int flags, ...) noexcept {
+  va_list rest;
+  va_start(rest, flags);
+  void* target = (flags & MREMAP_FIXED) != 0 ? va_arg(rest, void*) : nullptr;
+  va_end(rest);
+  void* result = next_mremap(old, old_bytes, bytes, flags, target);
+  if (result != MAP_FAILED) {
+    record(WM_CALLER(), [&] { mappings::remapped(pages_of(old, old_bytes), pages_of(result, bytes)); });
+  }
+  return result;
+}
+
+WM_HOOK void* shmat(int id, const void* address, int flags) noexcept {
+  const Caller caller = WM_CALLER();
+  void* result = next_shmat(id, address, flags);
+  record(caller, [&] {
+    shmid_ds segment{};
+    if (result == MAP_FAILED || shmctl(id, IPC_STAT, &segment) != 0) return;
+    mappings::mapped(caller, pages_of(result, segment.shm_segsz), mappings::Sharing{mix(id + 1), false});
+  });
+  return result;
+}
+
+WM_HOOK int shmdt(const void* address) noexcept {
+  record(WM_CALLER(), [&] { mappings::detaching(address_of(address)); });
+  return next_shmdt(address);
+}
+
+WM_HOOK void* sbrk(intptr_t increment) noexcept {
+  void* before = next_sbrk(increment);
+  if (before != MAP_FAILED) record_break(WM_CALLER(), before, static_cast<char*>(before) + increment);
+  return before;
+}
+
+WM_HOOK int brk(void* end) noexcept {
+  const void* before = next_sbrk(0);
+  const int result = next_brk(end);
+  if (result == 0) record_break(WM_CALLER(), before, end);
+  return result;
+}

@@ -1,0 +1,107 @@
+// C++ new and delete. jemalloc and tcmalloc define their own, which never reach malloc.
+// They are hooked by their mangled names, since this library does not link the C++ runtime.
+#include <cstring>
+
+#include "tracer/hooks/allocator.h"
+#include "tracer/hooks/next.h"
+
+namespace {
+
+using wm::hooks::Next;
+using wm::hooks::next_allocator;
+using wm::recorder::Caller;
+using Size = std::size_t;
+using Tag = const void*;  // std::nothrow, by reference
+
+constexpr char kNothrow = 0;
+
+enum class Operators : char { unknown, standard, replaced };
+constinit std::atomic<Operators> operators{Operators::unknown};
+
+[[gnu::noinline]] Operators identify_operators() {
+  Dl_info info{};
+  const bool standard = dladdr(wm::hooks::find_next("_Znwm"), &info) == 0 ||
+                        std::strstr(info.dli_fname, "/libstdc++") != nullptr ||
+                        std::strstr(info.dli_fname, "/libc++") != nullptr;
+  // If the program has its own malloc or plain new, the standard operators must go on reaching those.
+  const void* self = wm::hooks::library_of(&operators);
+  const bool reach_us = wm::hooks::library_of(wm::hooks::find_first("malloc")) == self &&
+                        wm::hooks::library_of(wm::hooks::find_first("_Znwm")) == self &&
+                        wm::hooks::library_of(wm::hooks::find_first("_ZdlPv")) == self;
+  return operators = standard && reach_us ? Operators::standard : Operators::replaced;
+}
+
+/// The standard library's operators only call malloc and free. Going there directly saves a frame that
+/// all callers would share.
+bool are_standard() {
+  const Operators known = operators.load(std::memory_order_relaxed);
+  return (known != Operators::unknown ? known : identify_operators()) == Operators::standard;
+}
+
+/// A replaced operator may call malloc, whose hook must then only forward.
+template <typename Allocate>
+void* traced_once(Caller caller, Size size, Allocate allocate) {
+  return wm::hooks::traced(caller, size, [&] {
+    const wm::recorder::Inside guard;
+    return allocate();
+  });
+}
+
+/// An exception must not cross a guard, so the attempt that is recorded is one that cannot throw. Only
+/// when it fails does the real operator run the new-handler and throw.
+template <typename Throwing, typename Nothrow, typename... Alignment>
+[[gnu::always_inline]] inline void* new_or_throw(Caller caller, Throwing& throwing, Nothrow& nothrow,
+                                                 Size size, Alignment... alignment) {
+  if (wm::recorder::inside) return throwing(size, alignment...);  // The nothrow form has called back.
+  void* pointer = sizeof...(alignment) == 0 && size > 0 && are_standard()
+                      ? wm::hooks::traced(caller, size, [=] { return next_allocator.malloc(size); })
+                      : traced_once(caller, size, [&] { return nothrow(size, alignment..., &kNothrow); });
+  return pointer != nullptr ? pointer : throwing(size, alignment...);
+}
+
+template <typename Delete, typename... Extra>
+[[gnu::always_inline]] inline void traced_delete(bool aligned, Delete& next, void* pointer, Extra... extra) {
+  if (wm::recorder::blocks::may_be_tracked(pointer)) wm::hooks::note_release(pointer);
+  if (!aligned && are_standard()) return next_allocator.free(pointer);
+  next(pointer, extra...);
+}
+
+}  // namespace
+
+#define WM_NEW(name)                                                                                         \
+  static constinit Next<void*(Size)> next##name{#name};                                                      \
+  static constinit Next<void*(Size, Tag)> next_nothrow##name{#name "RKSt9nothrow_t"};                        \
+  static constinit Next<void*(Size, Size)> next_aligned##name{#name "St11align_val_t"};                      \
+  static constinit Next<void*(Size, Size, Tag)> next_aligned_nothrow##name{#name                             \
+                                                                           "St11align_val_tRKSt9nothrow_t"}; \
+  WM_HOOK void* name(Size size) { return new_or_throw(WM_CALLER(), next##name, next_nothrow##name, size); }  \
+  WM_HOOK void* name##St11align_val_t(Size size, Size alignment) {                                           \
+    return new_or_throw(WM_CALLER(), next_aligned##name, next_aligned_nothrow##name, size, alignment);       \
+  }                                                                                                          \
+  WM_HOOK void* name##RKSt9nothrow_t(Size size, Tag tag) {                                                   \
+    return traced_once(WM_CALLER(), size, [=] { return next_nothrow##name(size, tag); });                    \
+  }                                                                                                          \
+  WM_HOOK void* name##St11align_val_tRKSt9nothrow_t(Size size, Size alignment, Tag tag) {                    \
+    return traced_once(WM_CALLER(), size, [=] { return next_aligned_nothrow##name(size, alignment, tag); }); \
+  }
+
+#define WM_DELETE_FORM(name, aligned, parameters, ...)  \
+  WM_HOOK void name parameters {                        \
+    static constinit Next<void parameters> next{#name}; \
+    traced_delete(aligned, next, __VA_ARGS__);          \
+  }
+
+#define WM_DELETE(name)                                                                                    \
+  WM_DELETE_FORM(name, false, (void* block), block)                                                        \
+  WM_DELETE_FORM(name##m, false, (void* block, Size size), block, size)                                    \
+  WM_DELETE_FORM(name##RKSt9nothrow_t, false, (void* block, Tag tag), block, tag)                          \
+  WM_DELETE_FORM(name##St11align_val_t, true, (void* block, Size alignment), block, alignment)             \
+  WM_DELETE_FORM(name##mSt11align_val_t, true, (void* block, Size size, Size alignment), block, size,      \
+                 alignment)                                                                                \
+  WM_DELETE_FORM(name##St11align_val_tRKSt9nothrow_t, true, (void* block, Size alignment, Tag tag), block, \
+                 alignment, tag)
+
+WM_NEW(_Znwm)
+WM_NEW(_Znam)
+WM_DELETE(_ZdlPv)
+WM_DELETE(_ZdaPv)

@@ -1,0 +1,107 @@
+// The life of the process: start, threads, unloading and exit.
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "tracer/hooks/allocator.h"
+#include "tracer/hooks/next.h"
+#include "tracer/recorder/monitor.h"
+#include "tracer/recorder/store.h"
+
+namespace {
+
+using wm::format::Ending;
+using wm::hooks::Next;
+namespace recorder = wm::recorder;
+
+constinit Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next_pthread_create{
+    "pthread_create"};
+constinit Next<int(void*)> next_dlclose{"dlclose"};
+constinit Next<void(int)> next_exit{"_exit"};
+
+struct ThreadStart {
+  void* (*routine)(void*);
+  void* argument;
+  std::uint32_t site;
+};
+
+pthread_key_t thread_site_key;
+constinit pthread_once_t thread_key_once = PTHREAD_ONCE_INIT;
+
+void count_thread(std::uint32_t site, int change) {
+  if (!recorder::is_recording()) return;
+  const recorder::Inside guard;
+  const recorder::Locked locked;
+  recorder::ledger::book(site, change);
+}
+
+void create_thread_key() {
+  pthread_key_create(&thread_site_key, [](void* site) {
+    count_thread(static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(site)), -1);
+  });
+}
+
+void* run_counted_thread(void* argument) {
+  const ThreadStart start = *static_cast<ThreadStart*>(argument);
+  {
+    const recorder::Inside guard;
+    wm::hooks::next_allocator.free(argument);
+    pthread_setspecific(thread_site_key, reinterpret_cast<void*>(std::uintptr_t{start.site}));
+  }
+  return start.routine(start.argument);
+}
+
+[[gnu::constructor]] void on_load() {
+  next_exit.get();  // Looked up now: _exit is called from signal handlers and after vfork.
+  if (!recorder::should_record()) return;
+  const recorder::Inside guard;
+  const recorder::KeepErrno keep_errno;
+  wm::format::Process& process = recorder::store::process();
+  process.allocator_hidden =
+      wm::hooks::library_of(wm::hooks::find_first("malloc")) != wm::hooks::library_of(&next_exit);
+  if (process.is_wrapper == 0) recorder::monitor::start(next_pthread_create.get());
+}
+
+[[gnu::destructor]] void on_unload() { recorder::finish_recording(Ending::exit); }
+
+}  // namespace
+
+WM_HOOK int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
+                           void* argument) noexcept {
+  if (!recorder::should_record()) return next_pthread_create(thread, attributes, routine, argument);
+  ThreadStart* start = nullptr;
+  std::uint32_t site = 0;
+  {
+    const recorder::Inside guard;
+    pthread_once(&thread_key_once, create_thread_key);
+    start = static_cast<ThreadStart*>(wm::hooks::next_allocator.malloc(sizeof *start));
+    const recorder::Locked locked;
+    site = recorder::ledger::site_of(WM_CALLER(), wm::format::Space::threads);
+  }
+  if (start == nullptr) return next_pthread_create(thread, attributes, routine, argument);
+  *start = {routine, argument, site};
+  count_thread(site, 1);
+  const int error = next_pthread_create(thread, attributes, run_counted_thread, start);
+  if (error != 0) {
+    count_thread(site, -1);
+    wm::hooks::next_allocator.free(start);
+  }
+  return error;
+}
+
+WM_HOOK int dlclose(void* handle) noexcept {
+  const int result = next_dlclose(handle);
+  if (recorder::should_record()) {
+    const recorder::Inside guard;
+    recorder::stacks::notice_unloading();
+  }
+  return result;
+}
+
+WM_HOOK void _exit(int status) {
+  recorder::finish_recording(Ending::immediate_exit);
+  next_exit(status);
+  __builtin_unreachable();
+}
+
+WM_HOOK void _Exit(int status) noexcept { _exit(status); }

@@ -1,0 +1,134 @@
+#include "tracer/recorder/gates.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "tracer/recorder/region.h"
+
+namespace wm::recorder::gates {
+namespace {
+
+constexpr std::size_t kMaxThreads = 4096;
+constexpr std::int16_t kOwnReturnSlot = -static_cast<std::int16_t>(sizeof(void*));
+
+// Stack pointers that never repeat would open gates for ever. Past this rate, gates go by return address.
+constexpr std::uint64_t kFreeInstalls = 4096;
+constexpr std::uint64_t kMicrosecondsPerInstall = 1000;
+
+std::span<Table> pool;
+std::size_t pool_used;
+Table* free_tables;
+pthread_key_t exit_key;
+WM_THREAD_LOCAL bool needs_exit_watch = false;
+WM_THREAD_LOCAL bool has_exited = false;
+
+std::uint64_t next_random() {
+  table->random = table->random * 6364136223846793005U + 1442695040888963407U;
+  return table->random >> 32;
+}
+
+void open_interval(Gate& gate) {
+  const auto picked = static_cast<std::int32_t>(next_random() * gate.interval >> 32);
+  gate.countdown += gate.rest + picked;
+  gate.rest = gate.interval - picked;
+  gate.weight = gate.interval;
+}
+
+Gate& second_gate(std::uintptr_t key) { return table->second[(mix(key) >> 32) % table->second.size()]; }
+
+/// Callers that differ only in their ancestors share a first gate, which tells where to look for them.
+Gate& second_gate(Caller caller) {
+  const Gate& first = first_gate(caller);
+  return second_gate(tag_of(caller) + (first.tag == tag_of(caller) ? ancestry_of(caller, first) : 0));
+}
+
+void release_table(void* /*unused*/) {
+  has_exited = true;
+  if (!is_recording()) return;
+  const Inside guard;
+  const Locked locked;
+  table->next_free = free_tables;
+  free_tables = table;
+  table = &closed_table;
+}
+
+bool ensure_table(std::uint64_t time_us) {
+  if (table != &closed_table) return true;
+  if (has_exited) return false;
+  if (free_tables != nullptr) {
+    table = free_tables;
+    free_tables = table->next_free;
+  } else if (pool_used < pool.size()) {
+    table = &pool[pool_used++];
+    table->random = mix(reinterpret_cast<std::uintptr_t>(table) + time_us);
+  } else {
+    return false;
+  }
+  return needs_exit_watch = true;
+}
+
+std::int16_t narrowed(std::int32_t offset) {
+  return offset <= std::numeric_limits<std::int16_t>::max() ? static_cast<std::int16_t>(offset)
+                                                            : kOwnReturnSlot;
+}
+
+void install(Caller caller, const Stack& stack, std::int32_t interval, std::uint64_t time_us) {
+  Gate gate{};
+  gate.tag = tag_of(caller);
+  gate.ancestor_offsets = {narrowed(stack.ancestor_offsets[0]), narrowed(stack.ancestor_offsets[1])};
+  gate.interval = interval;
+  gate.ancestry = ancestry_of(caller, gate);
+  open_interval(gate);
+  if (table->installed > kFreeInstalls + time_us / kMicrosecondsPerInstall) {
+    gate.tag = caller.pc;
+    second_gate(caller.pc) = gate;
+    return;
+  }
+  ++table->installed;
+  (first_gate(caller).tag == 0 ? first_gate(caller) : second_gate(caller)) = gate;
+}
+
+}  // namespace
+
+Weight weigh(Caller caller, std::size_t size) {
+  if (size >= kExactFromBytes) return {size, nullptr};
+  Gate* gate = &first_gate(caller);
+  if (!belongs_to(*gate, caller)) {
+    gate = &second_gate(caller);
+    if (!belongs_to(*gate, caller)) {
+      gate = &second_gate(caller.pc);
+      if (gate->tag != caller.pc) return {size, nullptr};
+    }
+    gate->countdown -= static_cast<std::int32_t>(size);
+  }
+  std::uint64_t bytes = 0;
+  while (gate->countdown < 0) {
+    bytes += gate->weight;
+    open_interval(*gate);
+  }
+  return {bytes, gate};
+}
+
+bool start() {
+  pool = map_array<Table>(kMaxThreads);
+  return !pool.empty() && pthread_key_create(&exit_key, release_table) == 0;
+}
+
+void adjust(Caller caller, const Stack& stack, Gate* gate, std::uint32_t interval, std::uint64_t time_us) {
+  if (gate == nullptr) {
+    if (interval != 0 && ensure_table(time_us))
+      install(caller, stack, static_cast<std::int32_t>(interval), time_us);
+  } else if (interval == 0) {
+    gate->tag = 0;
+  } else {
+    gate->interval = static_cast<std::int32_t>(interval);
+  }
+}
+
+void watch_thread_exit() {
+  if (!needs_exit_watch) return;
+  needs_exit_watch = false;
+  pthread_setspecific(exit_key, table);
+}
+
+}  // namespace wm::recorder::gates

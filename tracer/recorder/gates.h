@@ -1,0 +1,85 @@
+// Per-thread sampling of hot small allocations. A gate belongs to one caller, told by its return address,
+// its stack pointer and the next two return addresses, so a wrapper's rare callers do not pass through
+// the gate of its hot one. A caller without a gate is counted exactly.
+//
+// A gate cuts the bytes that pass into intervals and picks one random byte in each; the block that holds
+// it stands for the whole interval. That is unbiased, and nearly exact for a site that only grows.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+#include "tracer/recorder/stacks.h"
+#include "tracer/recorder/state.h"
+
+namespace wm::recorder::gates {
+
+inline constexpr std::size_t kExactFromBytes = 4096;
+
+struct Gate {
+  std::uintptr_t tag;
+  std::uint32_t ancestry;
+  std::array<std::int16_t, 2> ancestor_offsets;
+  std::int32_t countdown;  ///< bytes before the picked one
+  std::int32_t rest;       ///< bytes of the interval from the picked one on
+  std::int32_t weight;     ///< length of this interval
+  std::int32_t interval;   ///< length of the next
+};
+
+inline constexpr std::size_t kFirstGates = 256;
+
+struct Table {
+  std::array<Gate, kFirstGates> first;
+  std::array<Gate, 512> second;  ///< for callers whose first place is taken
+  std::uint64_t random;
+  std::uint64_t installed;
+  Table* next_free;
+};
+
+/// Matches no caller. Threads use it until they need their own.
+inline constinit Table closed_table{};
+WM_THREAD_LOCAL inline Table* table = &closed_table;
+
+inline std::uintptr_t tag_of(Caller caller) {
+  return caller.pc + reinterpret_cast<std::uintptr_t>(caller.sp);
+}
+
+inline std::uint32_t ancestry_of(Caller caller, const Gate& gate) {
+  std::uint32_t parent = 0;
+  std::uint32_t grandparent = 0;
+  std::memcpy(&parent, caller.sp + gate.ancestor_offsets[0], sizeof parent);
+  std::memcpy(&grandparent, caller.sp + gate.ancestor_offsets[1], sizeof grandparent);
+  return parent + grandparent;
+}
+
+inline Gate& first_gate(Caller caller) { return table->first[tag_of(caller) / sizeof(Gate) % kFirstGates]; }
+
+inline bool belongs_to(const Gate& gate, Caller caller) {
+  return gate.tag == tag_of(caller) && gate.ancestry == ancestry_of(caller, gate);
+}
+
+/// The whole cost of an unsampled allocation. After `false`, call weigh().
+[[gnu::always_inline]] inline bool lets_pass(Caller caller, std::size_t size) {
+  Gate& gate = first_gate(caller);
+  return size < kExactFromBytes && belongs_to(gate, caller) &&
+         (gate.countdown -= static_cast<std::int32_t>(size)) >= 0;
+}
+
+struct Weight {
+  std::uint64_t bytes;  ///< what the block stands for
+  Gate* gate;           ///< null if the block is counted exactly
+  bool skipped() const { return gate != nullptr && bytes == 0; }
+};
+
+Weight weigh(Caller caller, std::size_t size);
+
+bool start();
+
+/// Sets the caller's sampling interval; 0 is exact. Call with the lock.
+void adjust(Caller caller, const Stack& stack, Gate* gate, std::uint32_t interval, std::uint64_t time_us);
+
+/// Call without the lock after adjust(), so that the thread's table is reused when it ends.
+void watch_thread_exit();
+
+}  // namespace wm::recorder::gates

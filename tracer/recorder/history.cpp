@@ -1,0 +1,66 @@
+#include "tracer/recorder/history.h"
+
+#include <algorithm>
+
+#include "tracer/format/compaction.h"
+#include "tracer/recorder/region.h"
+#include "tracer/recorder/state.h"
+#include "tracer/recorder/store.h"
+
+namespace wm::recorder::history {
+namespace {
+
+using format::Change;
+using format::Table;
+
+constexpr std::size_t kMinGrowth = 8192;
+constexpr std::size_t kGraceWhileFlushing = 32768;
+constexpr std::size_t kComfortableLength = 1 << 17;
+
+format::CompactionScratch scratch;
+std::size_t compact_at = kMinGrowth;
+std::int64_t min_site_bytes = 1;
+std::uint64_t latest_us;
+constinit std::atomic<std::uint64_t> compactions{0};
+
+[[gnu::noinline]] void compact() {
+  const Table from = store::header->current_changes;
+  const Table to = from == Table::changes_a ? Table::changes_b : Table::changes_a;
+  const auto changes = store::records<Change>(from);
+  if (store::is_flushing() && changes.size() < compact_at + kGraceWhileFlushing) return;
+
+  ++compactions;
+  store::reserve(to, changes.size());
+  const std::size_t length = format::compact(changes, store::sites(), min_site_bytes, scratch,
+                                             {store::records<Change>(to).data(), changes.size()});
+  store::extent(to).count = length;
+  std::atomic_signal_fence(std::memory_order_release);
+  store::header->current_changes = to;
+
+  // A program of great variety keeps moments for its larger sites only.
+  if (length > kComfortableLength) min_site_bytes = std::min<std::int64_t>(min_site_bytes * 16, 1LL << 40);
+  compact_at = length + std::max({kMinGrowth, length / 2, store::sites().size()});
+}
+
+}  // namespace
+
+bool start() {
+  scratch = {map_array<format::SiteScratch>(store::kMaxSites), map_array<format::Summit>(store::kMaxChanges),
+             map_array<std::uint8_t>(store::kMaxChanges)};
+  return !scratch.sites.empty() && !scratch.summits.empty() && !scratch.keep.empty();
+}
+
+void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes) {
+  if (bytes == 0) return;
+  latest_us = std::max(latest_us, time_us);
+  const Table table = store::header->current_changes;
+  if (!store::append(table, Change{latest_us, site, 1, bytes})) {
+    store::process().gave_up = 1;
+  } else if (store::extent(table).count >= compact_at) {
+    compact();
+  }
+}
+
+std::uint64_t compaction_count() { return compactions; }
+
+}  // namespace wm::recorder::history

@@ -1,0 +1,13 @@
+// The log of changes in live bytes. It is thinned whenever it has grown enough, from one buffer into the
+// other, so that a kill at any point leaves a whole one. Callers hold the lock.
+#pragma once
+
+#include <cstdint>
+
+namespace wm::recorder::history {
+
+bool start();
+void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes);
+std::uint64_t compaction_count();
+
+}  // namespace wm::recorder::history

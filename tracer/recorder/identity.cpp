@@ -1,0 +1,125 @@
+#include "tracer/recorder/identity.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <span>
+#include <string_view>
+
+namespace wm::recorder {
+namespace {
+
+constexpr std::array kLaunchers{"orterun",
+                                "orted",
+                                "prte",
+                                "prterun",
+                                "prted",
+                                "mpirun",
+                                "mpiexec",
+                                "oshrun",
+                                "mpirun_rsh",
+                                "mpispawn",
+                                "mpiexec.hydra",
+                                "pmi_proxy",
+                                "srun",
+                                "salloc",
+                                "sbatch",
+                                "slurmstepd",
+                                "aprun",
+                                "jsrun",
+                                "ssh",
+                                "rsh",
+                                "wmpredict",
+                                "hydra_pmi_proxy",
+                                "hydra_bstrap_proxy"};
+constexpr std::array kWrappers{"sh",      "dash",    "bash",   "zsh",    "ksh",     "csh",       "tcsh",
+                               "fish",    "busybox", "env",    "time",   "timeout", "nice",      "nohup",
+                               "numactl", "taskset", "stdbuf", "setsid", "xargs",   "hwloc-bind"};
+
+struct LauncherVariables {
+  const char* rank;
+  const char* size;
+};
+
+// Slurm's come last: under mpirun inside a job they describe the script.
+constexpr std::array<LauncherVariables, 7> kRankVariables{{
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
+    {"PMI_RANK", "PMI_SIZE"},
+    {"PMI_ID", "PMI_SIZE"},
+    {"PALS_RANKID", "PMI_SIZE"},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+}};
+constexpr std::array kJobVariables{"PMIX_NAMESPACE", "PMI_JOBID", "PALS_APID", "SLURM_STEP_ID"};
+
+void read_file(const char* path, std::span<char> into) {
+  const int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;
+  if (read(file, into.data(), into.size() - 1) < 0) into[0] = '\0';
+  close(file);
+}
+
+int number_in(const char* variable, int otherwise) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : otherwise;
+}
+
+}  // namespace
+
+Role role_of_this_process() {
+  std::array<char, PATH_MAX> path{};
+  if (readlink("/proc/self/exe", path.data(), path.size() - 1) < 0) return Role::program;
+  const char* slash = std::strrchr(path.data(), '/');
+  const std::string_view name = slash != nullptr ? slash + 1 : path.data();
+  if (std::ranges::find(kLaunchers, name) != kLaunchers.end()) return Role::launcher;
+  return std::ranges::find(kWrappers, name) != kWrappers.end() ? Role::wrapper : Role::program;
+}
+
+std::array<char, 128> part_name() {
+  constexpr int kFieldsBeforeStartTime = 20;  // Counted from the end of the command's name.
+  std::array<char, 1024> stat{};
+  read_file("/proc/self/stat", stat);
+  const char* field = std::strrchr(stat.data(), ')');
+  for (int i = 0; i < kFieldsBeforeStartTime && field != nullptr; ++i) field = std::strchr(field + 1, ' ');
+
+  std::array<char, 72> host{};
+  gethostname(host.data(), host.size() - 1);
+  std::ranges::replace(host, '/', '_');
+  std::array<char, 128> name{};
+  std::snprintf(name.data(), name.size(), "%s-%d-%llu", host.data(), getpid(),
+                field != nullptr ? std::strtoull(field, nullptr, 10) : 0);
+  return name;
+}
+
+void describe_process(format::Process& process) {
+  gethostname(process.host.data(), process.host.size() - 1);
+  read_file("/proc/self/cmdline", process.arguments);
+  process.pid = getpid();
+  process.parent_pid = getppid();
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  process.start_unix_us = now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
+
+  process.rank = -1;
+  for (const LauncherVariables& variables : kRankVariables) {
+    if (std::getenv(variables.rank) == nullptr) continue;
+    process.rank = number_in(variables.rank, -1);
+    process.world_size = number_in(variables.size, 0);
+    break;
+  }
+  for (const char* variable : kJobVariables) {
+    if (const char* job = std::getenv(variable)) {
+      std::snprintf(process.job.data(), process.job.size(), "%s", job);
+      break;
+    }
+  }
+}
+
+}  // namespace wm::recorder

@@ -1,0 +1,197 @@
+#include "tracer/recorder/ledger.h"
+
+#include <algorithm>
+
+#include "tracer/recorder/estimate.h"
+#include "tracer/recorder/history.h"
+#include "tracer/recorder/region.h"
+#include "tracer/recorder/sites.h"
+#include "tracer/recorder/store.h"
+
+namespace wm::recorder::ledger {
+namespace {
+
+using format::Space;
+
+constexpr std::size_t kImportantBytes = kMiB;
+constexpr std::size_t kProbeFromBytes = 16 * kKiB;
+
+/// Bounds the time spent on stacks: a burst for start-up and set-up, then about one percent of the run.
+/// Past it, blocks under kImportantBytes are still counted, but under a short stack.
+class Budget {
+ public:
+  static constexpr std::int64_t kWalk = 1;
+  static constexpr std::int64_t kUnwinding = 16;
+  static constexpr std::int64_t kProbe = 8;
+
+  bool allows(std::uint64_t time_us) {
+    const auto earned = static_cast<std::int64_t>(time_us) / kMicrosecondsPerUnit;
+    spent_ = std::max(spent_, earned);
+    return spent_ < earned + kBurst;
+  }
+  void spend(std::int64_t units) { spent_ += units; }
+
+ private:
+  static constexpr std::int64_t kBurst = 600'000;
+  static constexpr std::int64_t kMicrosecondsPerUnit = 20;
+  std::int64_t spent_ = 0;
+};
+
+std::span<Estimate> estimates;
+Budget budget;
+bool counts_everything;
+bool hurried;
+std::uint32_t allowance = 256;
+
+std::uint64_t event_time() { return hurried ? coarse_now_us() : now_us(); }
+
+void add(Block block, std::uint64_t size) {
+  Estimate& estimate = estimates[block.site()];
+  estimate.add(block.bytes, block.sampled, allowance);
+  format::Site& site = store::sites()[block.site()];
+  site.largest_block = std::max(site.largest_block, size);
+  if (block.sampled) {
+    site.noise_bytes = std::max(site.noise_bytes, static_cast<float>(estimate.noise(block.bytes)));
+  }
+}
+
+void subtract(Block block) {
+  estimates[block.site()].remove(block.bytes, block.sampled,
+                                 block.sampled || block.bytes < gates::kExactFromBytes);
+}
+
+/// Runs an edit of a site's estimate, and logs its effect as one change.
+template <typename Edit>
+void change(std::uint32_t site, std::uint64_t time_us, Edit edit) {
+  const std::int64_t before = estimates[site].reported();
+  edit();
+  history::record(time_us, site, estimates[site].reported() - before);
+}
+
+void release(Block block) {
+  change(block.site(), event_time(), [&] { subtract(block); });
+}
+
+bool track(Block block) {
+  // An entry left at this address means that a free went past the hooks.
+  const auto* pointer = reinterpret_cast<const void*>(block.address);
+  if (blocks::may_be_tracked(pointer)) {
+    if (const auto stale = blocks::remove(pointer)) release(*stale);
+  }
+  if (blocks::insert(block)) return true;
+  store::process().gave_up = 1;
+  return false;
+}
+
+bool is_probed(Block block) { return !block.sampled && block.bytes >= kProbeFromBytes; }
+
+void probe(Block block, format::Probe& into) {
+  into.bytes += static_cast<float>(block.bytes);
+  into.resident_bytes += static_cast<float>(bytes_in_core({block.address, block.address + block.bytes}));
+}
+
+/// A site's first blocks say enough about the later ones, unless those are much larger.
+void probe_before_release(Block block) {
+  constexpr float kEnoughBlocks = 64;
+  format::Site& site = store::sites()[block.site()];
+  const auto enough = std::max(kEnoughBlocks * static_cast<float>(block.bytes),
+                               static_cast<float>(estimates[block.site()].reported()));
+  if (site.freed.bytes >= enough || (hurried && block.bytes < kImportantBytes)) return;
+  budget.spend(Budget::kProbe);
+  probe(block, site.freed);
+}
+
+}  // namespace
+
+bool start(bool exact) {
+  counts_everything = exact;
+  estimates = map_array<Estimate>(store::kMaxSites);
+  return !estimates.empty();
+}
+
+void set_world_size(int ranks) {
+  allowance = 256 + 8 * static_cast<std::uint32_t>(std::clamp(ranks, 0, 1 << 24));
+}
+
+void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weight weight) {
+  {
+    const Locked locked;
+    const std::uint64_t time_us = event_time();
+    hurried = !counts_everything && !budget.allows(time_us);
+    const bool important = size >= kImportantBytes;
+    const bool thorough = important || !hurried;
+    Stack stack;
+    const bool unwound =
+        stacks::capture(caller, thorough ? format::kMaxStackDepth : sites::kShortDepth, thorough, stack);
+    if (!hurried) budget.spend(unwound ? Budget::kUnwinding : Budget::kWalk);
+
+    const std::uint32_t site = sites::intern(stack, Space::heap, important || counts_everything);
+    const Block block = Block::make(pointer, site, weight.bytes, weight.gate != nullptr);
+    if (!track(block)) return;
+    change(site, time_us, [&] { add(block, size); });
+    if (counts_everything || size >= gates::kExactFromBytes) return;
+    gates::adjust(caller, stack, weight.gate, estimates[site].interval(allowance, size), time_us);
+  }
+  gates::watch_thread_exit();
+}
+
+void failed(Caller caller, std::size_t size) {
+  const Locked locked;
+  const std::uint32_t site = site_of(caller, Space::heap);
+  store::append(format::Table::failures, format::Failure{now_us(), size, site});
+}
+
+void releasing(const void* pointer) {
+  const Locked locked;
+  const auto block = blocks::remove(pointer);
+  if (!block) return;
+  if (is_probed(*block)) probe_before_release(*block);
+  release(*block);
+}
+
+std::optional<Block> detach(const void* pointer) {
+  const Locked locked;
+  return blocks::remove(pointer);
+}
+
+void reattach(Block block, const void* pointer, std::uint64_t bytes) {
+  const Locked locked;
+  const Block moved = Block::make(pointer, block.site(), bytes, block.sampled);
+  if (!track(moved)) return;
+  change(block.site(), event_time(), [&] {
+    subtract(block);
+    add(moved, block.sampled ? 0 : bytes);
+  });
+}
+
+void drop(Block block) {
+  const Locked locked;
+  release(block);
+}
+
+std::uint32_t site_of(Caller caller, Space space) {
+  Stack stack;
+  stacks::capture(caller, format::kMaxStackDepth, true, stack);
+  return sites::intern(stack, space, true);
+}
+
+void book(std::uint32_t site, std::int64_t amount) { history::record(now_us(), site, amount); }
+
+void probe_held_blocks() {
+  {
+    const Locked locked;
+    for (format::Site& site : store::sites()) site.held = {};
+  }
+  // In slices, so that the program is never kept waiting for long.
+  constexpr std::size_t kSlice = 1024;
+  for (std::size_t begin = 0;; begin += kSlice) {
+    const Locked locked;
+    const auto slots = blocks::slots();
+    if (begin >= slots.size()) return;
+    for (const Block block : slots.subspan(begin, std::min(kSlice, slots.size() - begin))) {
+      if (block.address != 0 && is_probed(block)) probe(block, store::sites()[block.site()].held);
+    }
+  }
+}
+
+}  // namespace wm::recorder::ledger

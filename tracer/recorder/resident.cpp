@@ -1,0 +1,157 @@
+#include "tracer/recorder/resident.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "tracer/recorder/ledger.h"
+#include "tracer/recorder/mappings.h"
+#include "tracer/recorder/modules.h"
+#include "tracer/recorder/page_map.h"
+#include "tracer/recorder/state.h"
+#include "tracer/recorder/store.h"
+
+namespace wm::recorder::resident {
+namespace {
+
+using format::Resident;
+using format::Table;
+
+std::uint64_t kernel_peak;
+std::uint64_t timeline_step_us = 1000;
+Resident own;
+std::uint64_t own_measured_at_changes;
+
+class Status {
+ public:
+  Status() {
+    const long file = syscall(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    if (file < 0) return;
+    syscall(SYS_read, file, text_.data(), text_.size() - 1);
+    syscall(SYS_close, file);
+  }
+
+  std::uint64_t number(const char* key) const {
+    const char* line = std::strstr(text_.data(), key);
+    return line != nullptr ? std::strtoull(line + std::strlen(key), nullptr, 10) : 0;
+  }
+  std::uint64_t bytes(const char* key) const { return number(key) * kKiB; }
+  bool main_thread_ended() const { return std::strstr(text_.data(), "\nState:\tZ") != nullptr; }
+
+ private:
+  std::array<char, 4096> text_{};
+};
+
+std::uint64_t less(std::uint64_t bytes, std::uint64_t part) { return bytes - std::min(bytes, part); }
+std::uint64_t total(const Resident& split) { return split.anonymous + split.file + split.shared; }
+
+/// Visits copies, so that the lock is not held while pages are counted.
+template <typename Visit>
+void for_each_module(Visit visit) {
+  for (std::size_t i = 0;; ++i) {
+    modules::Loaded module{};
+    {
+      const Locked locked;
+      if (i >= modules::loaded().size()) return;
+      module = modules::loaded()[i];
+    }
+    visit(module);
+  }
+}
+
+/// Our tables, our code, and the unwind tables that we made the kernel read.
+Resident measure_own_pages() {
+  const PageMap pages;
+  Resident split{};
+  for (const AddressRange region : own_regions()) {
+    const PageCount count = pages.resident(region);
+    split.anonymous += count.anonymous;
+    split.shared += count.backed;
+  }
+  for_each_module([&](const modules::Loaded& module) {
+    if (!module.is_tracer && !module.was_unwound) return;
+    // The kernel maps this much around any fault, so the start of the tables comes with the constants.
+    constexpr std::uintptr_t kFaultAround = 64 * kKiB;
+    const AddressRange tables{(module.unwind_tables.begin + kFaultAround - 1) & ~(kFaultAround - 1),
+                              module.unwind_tables.end};
+    const PageCount count = pages.resident(module.is_tracer ? module.whole : tables);
+    split.anonymous += count.anonymous;
+    split.file += count.backed;
+  });
+  return split;
+}
+
+/// Our pages only change when the tables do.
+std::uint64_t activity() {
+  const Locked locked;
+  return store::extent(store::header->current_changes).count + store::extent(Table::nodes).count;
+}
+
+void add_to_timeline(const Resident& now) {
+  auto samples = store::records<Resident>(Table::resident);
+  if (!samples.empty() && samples.back().time_us / timeline_step_us == now.time_us / timeline_step_us) {
+    if (total(now) >= total(samples.back())) samples.back() = now;
+    return;
+  }
+  if (samples.size() == store::kMaxResidentSamples) {
+    for (std::size_t i = 0; i < samples.size() / 2; ++i) {
+      samples[i] = std::ranges::max(samples[2 * i], samples[2 * i + 1], {}, total);
+    }
+    store::extent(Table::resident).count = samples.size() / 2;
+    timeline_step_us = now.time_us / (store::kMaxResidentSamples / 2) + 1;
+  }
+  store::append(Table::resident, now);
+}
+
+}  // namespace
+
+bool sample() {
+  if (const std::uint64_t changes = activity(); changes != own_measured_at_changes) {
+    own = measure_own_pages();
+    own_measured_at_changes = changes;
+  }
+  const Status status;
+  const Resident now{now_us(), less(status.bytes("\nRssAnon:"), own.anonymous),
+                     less(status.bytes("\nRssFile:"), own.file),
+                     less(status.bytes("\nRssShmem:"), own.shared)};
+
+  const Locked locked;
+  format::Process& process = store::process();
+  process.last_seen_us = now.time_us;
+  process.tracer_resident_bytes = std::max(process.tracer_resident_bytes, total(own));
+  if (total(now) > 0) add_to_timeline(now);
+
+  // The kernel's peak catches spikes between samples. Those are private memory: the rest seldom shrinks.
+  std::uint64_t peak = total(now);
+  if (const std::uint64_t latest = status.bytes("\nVmHWM:"); latest > kernel_peak) {
+    kernel_peak = latest;
+    peak = std::max(peak, less(latest, total(own)));
+  }
+  if (peak > process.peak_resident_bytes) {
+    Resident& split = process.at_resident_peak;
+    const bool missed = peak > total(now);
+    const std::uint64_t file = missed ? std::max(split.file, now.file) : now.file;
+    const std::uint64_t shared = missed ? std::max(split.shared, now.shared) : now.shared;
+    split = {now.time_us, less(peak, file + shared), file, shared};
+    process.peak_resident_bytes = peak;
+  }
+  return !status.main_thread_ended() || status.number("\nThreads:") > 2;
+}
+
+void probe() {
+  const PageMap pages;
+  for_each_module([&](const modules::Loaded& module) {
+    if (module.is_tracer || module.index == format::kUnknownModule) return;
+    const std::uint64_t bytes = pages.resident(module.data).anonymous;
+    std::uint64_t& known = store::records<format::Module>(Table::modules)[module.index].static_resident_bytes;
+    known = std::max(known, bytes);
+  });
+  ledger::probe_held_blocks();
+  mappings::probe(pages);
+}
+
+}  // namespace wm::recorder::resident

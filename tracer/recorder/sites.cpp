@@ -1,0 +1,109 @@
+#include "tracer/recorder/sites.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "tracer/recorder/region.h"
+#include "tracer/recorder/state.h"
+#include "tracer/recorder/store.h"
+
+namespace wm::recorder::sites {
+namespace {
+
+using format::Table;
+
+constexpr std::size_t kMaxOrdinarySites = 32768;
+constexpr std::size_t kMaxWholeStacks = store::kMaxSites * 3 / 4;
+
+/// Finds an entry's number from its hash. It doubles in place, so it touches only the pages it needs.
+class Index {
+ public:
+  bool start(std::size_t max_entries) {
+    slots_ = map_array<std::uint32_t>(2 * max_entries);
+    return !slots_.empty();
+  }
+
+  /// The slot that holds the matching entry, or the empty one (0) where it belongs.
+  template <typename Matches>
+  std::uint32_t& find(std::uint64_t hash, Matches matches) {
+    for (std::size_t at = hash >> (64 - bits_);; at = (at + 1) & ((1U << bits_) - 1)) {
+      if (slots_[at] == 0 || matches(slots_[at])) return slots_[at];
+    }
+  }
+
+  template <typename HashOf>
+  void grow_for(std::size_t entries, HashOf hash_of) {
+    if (entries * 4 < (std::size_t{3} << bits_)) return;
+    std::ranges::fill(slots_.first(1U << bits_++), 0);
+    for (std::uint32_t entry = 1; entry < entries; ++entry) {
+      find(hash_of(entry), [](std::uint32_t) { return false; }) = entry;
+    }
+  }
+
+ private:
+  std::span<std::uint32_t> slots_;
+  unsigned bits_ = 10;
+};
+
+Index node_index;
+Index site_index;
+std::span<std::uint64_t> site_hashes;  // 64 bits stand for the stack: a clash is too rare to check for.
+
+std::uint64_t hash_of(format::Node node) { return mix(mix(node.location) + node.parent); }
+
+std::uint32_t child_of(std::uint32_t parent, format::Location location) {
+  const auto nodes = store::records<format::Node>(Table::nodes);
+  const format::Node node{parent, location};
+  std::uint32_t& slot = node_index.find(hash_of(node), [&](std::uint32_t id) {
+    return nodes[id].parent == parent && nodes[id].location == location;
+  });
+  if (slot != 0) return slot;
+  if (!store::append(Table::nodes, node)) return parent;
+  const auto id = slot = static_cast<std::uint32_t>(nodes.size());
+  node_index.grow_for(id + 1, [&](std::uint32_t other) { return hash_of(nodes.data()[other]); });
+  return id;
+}
+
+std::uint32_t find_or_add(std::span<const format::Location> frames, format::Space space,
+                          std::size_t max_sites) {
+  std::uint64_t hash = static_cast<std::uint64_t>(space) + 1;
+  for (const format::Location frame : frames) hash = mix(std::rotl(hash, 29) ^ frame);
+  std::uint32_t& slot = site_index.find(hash, [&](std::uint32_t id) { return site_hashes[id] == hash; });
+  if (slot != 0 || store::sites().size() >= max_sites) return slot;
+
+  format::Site site{};
+  site.space = space;
+  for (std::size_t i = frames.size(); i-- > 0;) site.node = child_of(site.node, frames[i]);
+  const auto id = slot = static_cast<std::uint32_t>(store::sites().size());
+  store::append(Table::sites, site);
+  site_hashes[id] = hash;
+  site_index.grow_for(id + 1, [](std::uint32_t other) { return site_hashes[other]; });
+  return id;
+}
+
+}  // namespace
+
+bool start() {
+  site_hashes = map_array<std::uint64_t>(store::kMaxSites);
+  if (site_hashes.empty() || !node_index.start(store::kMaxNodes) || !site_index.start(store::kMaxSites)) {
+    return false;
+  }
+  // The first sites have no stack. They take what is left of each space when the table is full.
+  store::append(Table::nodes, format::Node{});
+  for (std::size_t space = 0; space < format::kSpaceCount; ++space) {
+    format::Site site{};
+    site.space = static_cast<format::Space>(space);
+    store::append(Table::sites, site);
+  }
+  return true;
+}
+
+std::uint32_t intern(const Stack& stack, format::Space space, bool important) {
+  const std::span frames(stack.frames.data(), stack.depth);
+  std::uint32_t site = find_or_add(frames, space, important ? kMaxWholeStacks : kMaxOrdinarySites);
+  if (site == 0)
+    site = find_or_add(frames.first(std::min(stack.depth, kShortDepth)), space, store::kMaxSites);
+  return site != 0 ? site : static_cast<std::uint32_t>(space);
+}
+
+}  // namespace wm::recorder::sites

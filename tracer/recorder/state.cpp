@@ -1,0 +1,44 @@
+#include "tracer/recorder/state.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstring>
+#include <ctime>
+
+namespace wm::recorder {
+namespace {
+
+std::int64_t start_us;
+
+std::int64_t read_us(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1'000'000 + time.tv_nsec / 1000;
+}
+
+}  // namespace
+
+void start_clock() { start_us = read_us(CLOCK_MONOTONIC); }
+
+std::uint64_t now_us() { return read_us(CLOCK_MONOTONIC) - start_us; }
+
+std::uint64_t coarse_now_us() {
+  return std::max<std::int64_t>(read_us(CLOCK_MONOTONIC_COARSE) - start_us, 0);
+}
+
+void warn_once(const char* what, const char* subject, int error) {
+  static constinit std::atomic<bool> warned{false};
+  if (warned.exchange(true)) return;
+  std::array<char, 128> buffer{};
+  std::array<char, 1024> line{};
+  const int length = std::snprintf(line.data(), line.size(),
+                                   "wmpredict: warning: %s %.700s: %s. The program runs on unchanged.\n",
+                                   what, subject, strerror_r(error, buffer.data(), buffer.size()));
+  syscall(SYS_write, STDERR_FILENO, line.data(), std::min<std::size_t>(length, line.size() - 1));
+}
+
+}  // namespace wm::recorder
