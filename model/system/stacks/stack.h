@@ -1,0 +1,61 @@
+// What the model of each stack is given, and what it fills in.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/base/units.h"
+#include "model/system/transport.h"
+
+namespace wm::system {
+
+/// One rank of a job.
+struct RankSetting {
+  const System& system;
+  const Constants& constants;  ///< the system's, with the user's overrides
+  const Traffic& traffic;
+  Peers peers;
+
+  double nodes() const { return std::ceil(traffic.ranks / traffic.ranks_per_node); }
+  double off_node_ranks() const { return traffic.ranks - traffic.ranks_per_node; }
+  /// Unexpected messages if every off-node peer sends one at the same time.
+  double burst() const { return std::max(traffic.unexpected_messages, peers.off_node); }
+};
+
+/// Registered memory whose size depends on traffic.
+struct Pool {
+  double floor = 0;
+  double bytes = 0;
+  double ceiling = 0;
+};
+
+class RankMemory {
+ public:
+  void add_pool(PartKind kind, Pool pool);
+  void add_pinned(PartKind kind, double bytes) { add_pool(kind, {bytes, bytes, bytes}); }
+  /// Of a table on the heap, `resident` bytes are written.
+  void add_heap(PartKind kind, double requested, double resident);
+  void add_heap(PartKind kind, double bytes) { add_heap(kind, bytes, bytes); }
+  void add_mapped(PartKind kind, double bytes) { add_heap(kind, 0, bytes); }
+  /// `count` connections of `bytes` each, of which `pinned` are.
+  void add_peers(double count, double bytes, double pinned);
+
+  Part& part(PartKind kind);
+
+  std::string variant;  ///< "DC"
+  std::vector<Part> parts;
+  double queue_pairs = 0;  ///< on one port
+  double sysv_segments = 0;
+};
+
+void add_ucx(const RankSetting& rank, RankMemory& memory);
+void add_openib(const RankSetting& rank, RankMemory& memory);
+void add_rxm(const RankSetting& rank, RankMemory& memory);
+void add_psm2(const RankSetting& rank, RankMemory& memory);
+void add_mrail(const RankSetting& rank, RankMemory& memory);
+/// What the library holds over any transport: tables per rank, communicators and requests.
+void add_library(const RankSetting& rank, RankMemory& memory);
+
+}  // namespace wm::system

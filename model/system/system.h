@@ -1,0 +1,81 @@
+// A target system: its nodes, its adapter and its MPI stack. The file format is in docs/systems.md.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/system/constants.h"
+
+namespace wm::system {
+
+inline constexpr const char* kDefaultSystem = "openmpi-ucx";
+inline constexpr int kSystemFormatVersion = 1;
+inline constexpr double kUnlimited = std::numeric_limits<double>::infinity();
+
+enum class Library : std::uint8_t { openmpi, mpich, intel_mpi, mvapich2 };
+enum class Transport : std::uint8_t { ucx, openib, rxm, psm2, mrail };
+enum class AdapterType : std::uint8_t { mlx5, mlx5_without_dc, verbs, omni_path };
+enum class HugePages : std::uint8_t { madvise, always, never };
+
+/// As a system file spells them.
+std::string_view name_of(Library library);
+std::string_view name_of(Transport transport);
+std::string_view name_of(AdapterType type);
+std::string_view name_of(HugePages pages);
+
+struct Adapter {
+  AdapterType type = AdapterType::mlx5;
+  std::string link;  ///< for people: "HDR100"
+  int ports = 1;     ///< active ports of a node
+};
+
+/// Limits other than RAM.
+struct Limits {
+  double queue_pairs = kUnlimited;        ///< per adapter port
+  double locked_memory = kUnlimited;      ///< per process: ulimit -l
+  double registered_memory = kUnlimited;  ///< per node
+  double sysv_segments = kUnlimited;      ///< per node
+  double device_contexts = kUnlimited;    ///< per adapter port
+};
+
+/// A change of settings that may save memory.
+struct Knob {
+  Settings settings;
+  std::string how;  ///< what to do, if it is not to export the settings
+  std::string price;
+};
+
+struct MpiStack {
+  Library library = Library::openmpi;
+  Transport transport = Transport::ucx;
+  std::string title;  ///< "Open MPI over UCX"
+  Constants constants;
+  std::vector<Knob> knobs;
+};
+
+struct System {
+  std::string name;
+  std::string description;
+  std::string source;
+  int cores_per_node = 0;
+  double memory_bytes = 0;
+  double usable_memory_bytes = 0;  ///< what a job may take of a node
+  std::optional<int> node_count;
+  std::optional<int> largest_job_nodes;
+  HugePages huge_pages = HugePages::madvise;
+  Adapter adapter;
+  Limits limits;
+  MpiStack mpi;
+};
+
+/// Loads a shipped system by name, or a user's file by path. `config_dir` holds systems/ and mpi/.
+System load_system(const std::string& name_or_path, const std::filesystem::path& config_dir);
+
+/// The names of the shipped systems, sorted.
+std::vector<std::string> list_systems(const std::filesystem::path& config_dir);
+
+}  // namespace wm::system

@@ -1,0 +1,222 @@
+#include "model/system/transport.h"
+
+#include <array>
+
+#include "model/base/error.h"
+#include "model/base/text.h"
+#include "model/system/stacks/stack.h"
+
+namespace wm::system {
+namespace {
+
+using State = LimitCheck::State;
+
+/// One site failed at 130,763 queue pairs (ofiwg/libfabric#7368), another below 121,000 (openucx/ucx#2112).
+constexpr double kNearShare = 100.0 / 130;
+/// Smaller savings are not worth a change of settings.
+constexpr double kWorthwhileShare = 0.02;
+
+Constants with_settings(Constants constants, const Settings& settings) {
+  for (const auto& [name, value] : settings) constants.set(name, value, "--env");
+  return constants;
+}
+
+std::string law_of(const Part& part, const RankSetting& rank) {
+  const auto each = [&](double count, const char* variable) {
+    return fmt::format("{} * {}", format_bytes(part.amount.bytes / std::max(count, 1.0)), variable);
+  };
+  const bool connects_all =
+      rank.system.mpi.transport == Transport::ucx && rank.system.mpi.library != Library::openmpi;
+  switch (part.kind) {
+    case PartKind::off_node_peers:
+      return connects_all ? each(rank.traffic.ranks, "P") : each(rank.peers.off_node, "off-node peers");
+    case PartKind::on_node_peers:
+      return each(rank.peers.on_node, "on-node peers");
+    case PartKind::world_ranks:
+    case PartKind::launcher:
+      return each(rank.traffic.ranks, "P");
+    case PartKind::communicators:
+      return "by communicator size";
+    case PartKind::traffic_pools:
+      return "by waiting messages";
+    default:
+      return format_bytes(part.amount.bytes);
+  }
+}
+
+void add_error_band(Part& part, const Constants& constants) {
+  double factor = constants["library_error_factor"];
+  if (part.kind == PartKind::world_ranks || part.kind == PartKind::launcher)
+    factor = std::max(factor, constants["world_error_factor"]);
+  part.amount.low = part.amount.bytes * std::min({1.0, constants["error_low"], 1 / factor});
+  part.amount.high = part.amount.bytes * std::max({1.0, constants["error_high"], factor});
+}
+
+RankMemory model_rank(const System& system, const Constants& constants, const Traffic& traffic, Peers peers) {
+  RankSetting rank{system, constants, traffic, peers};
+  if (constants.has("OMPI_MCA_mpi_preconnect_all") && constants.flag("OMPI_MCA_mpi_preconnect_all"))
+    rank.peers = {rank.off_node_ranks(), traffic.ranks_per_node - 1};
+  // In the order of Transport.
+  constexpr std::array kTransports{add_ucx, add_openib, add_rxm, add_psm2, add_mrail};
+  RankMemory memory;
+  kTransports[static_cast<std::size_t>(system.mpi.transport)](rank, memory);
+  add_library(rank, memory);
+  std::erase_if(memory.parts, [](const Part& part) { return part.amount.ceiling == 0; });
+  for (Part& part : memory.parts) {
+    const bool is_guess = part.kind == PartKind::launcher || part.kind == PartKind::traffic_pools ||
+                          part.kind == PartKind::on_node_peers || system.mpi.library == Library::intel_mpi;
+    part.basis = is_guess ? Basis::estimated : Basis::source;
+    part.law = law_of(part, rank);
+    add_error_band(part, constants);
+  }
+  return memory;
+}
+
+std::vector<LimitCheck> check_limits(const RankSetting& rank, const TransportEstimate& estimate,
+                                     double sysv_segments) {
+  std::vector<LimitCheck> checks;
+  const auto check = [&](const char* name, double needed, double allowed, double near_share, bool is_size) {
+    if (allowed == kUnlimited || allowed == 0 || needed == 0) return;
+    State state = needed > near_share * allowed ? State::near : State::within;
+    if (needed > allowed) state = State::broken;
+    checks.push_back({name, needed, allowed, is_size, state});
+  };
+  const Limits& limits = rank.system.limits;
+  const Traffic& traffic = rank.traffic;
+  double communicators = 1;
+  for (const Communicators& some : traffic.communicators) communicators += some.count;
+  const double size_share = 1 / std::max(1.0, rank.constants["error_high"]);
+  check("queue pairs per adapter", estimate.node_queue_pairs, limits.queue_pairs, kNearShare, false);
+  check("locked memory per rank", estimate.rank_pinned_bytes, limits.locked_memory, size_share, true);
+  check("registered memory per node", estimate.node_pinned_bytes, limits.registered_memory, size_share, true);
+  check("System V segments per node", sysv_segments, limits.sysv_segments, kNearShare, false);
+  check("contexts per adapter", traffic.ranks_per_node, limits.device_contexts, 1, false);
+  check("ranks", traffic.ranks, rank.constants["max_ranks"], 1, false);
+  check("live communicators", communicators, rank.constants["max_communicators"], kNearShare, false);
+  return checks;
+}
+
+TransportEstimate model_node(const System& system, const Constants& constants, const Traffic& traffic) {
+  const RankMemory busiest = model_rank(system, constants, traffic, traffic.peers);
+  const RankMemory other = model_rank(system, constants, traffic, traffic.others.value_or(traffic.peers));
+  const double others = traffic.ranks_per_node - 1;
+
+  TransportEstimate estimate;
+  estimate.transport = system.mpi.title + (busiest.variant.empty() ? "" : " (" + busiest.variant + ")");
+  estimate.parts = busiest.parts;
+  for (const Part& part : busiest.parts) {
+    estimate.node.add(part.amount);
+    if (is_per_node(part.kind)) {
+      estimate.node_once.add(part.amount);
+      continue;
+    }
+    estimate.rank.add(part.amount);
+    (part.kind == PartKind::shared_memory ? estimate.rank_shared : estimate.rank_private).add(part.amount);
+    estimate.rank_heap_bytes += part.heap_bytes;
+    estimate.rank_pinned_bytes += part.pinned_bytes;
+  }
+  estimate.node_pinned_bytes = estimate.rank_pinned_bytes;
+  for (const Part& part : other.parts) {
+    if (is_per_node(part.kind)) continue;
+    estimate.node.add(part.amount, others);
+    estimate.node_pinned_bytes += others * part.pinned_bytes;
+  }
+  estimate.node_queue_pairs = std::round(busiest.queue_pairs + others * other.queue_pairs);
+  estimate.limits = check_limits({system, constants, traffic, traffic.peers}, estimate,
+                                 busiest.sysv_segments * traffic.ranks_per_node);
+  return estimate;
+}
+
+std::string shell_form(const Settings& settings) {
+  std::vector<std::string> words;
+  for (const auto& [name, value] : settings) words.push_back(name + "=" + shell_word(value));
+  std::string line;
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + word;
+  return line;
+}
+
+std::optional<TransportEstimate> try_knob(const System& system, const Constants& constants,
+                                          const Traffic& traffic, const Knob& knob) {
+  try {
+    return model_node(system, with_settings(constants, knob.settings), traffic);
+  } catch (const Error&) {
+    return std::nullopt;  // This adapter cannot do it.
+  }
+}
+
+std::vector<Advice> advise(const System& system, const Constants& constants, const Traffic& traffic,
+                           const TransportEstimate& now) {
+  std::vector<Advice> advice;
+  for (const Knob& knob : system.mpi.knobs) {
+    const std::optional<TransportEstimate> then = try_knob(system, constants, traffic, knob);
+    if (!then) continue;
+    const bool is_broken = now.has_limit(State::broken);
+    if (!is_broken && then->has_limit(State::broken)) continue;
+    const bool lifts_limit = is_broken && !then->has_limit(State::broken);
+    const double saving = now.node.bytes - then->node.bytes;
+    if (!lifts_limit && saving < kWorthwhileShare * now.node.bytes) continue;
+    advice.push_back({knob.how.empty() ? shell_form(knob.settings) : knob.how,
+                      now.rank.bytes - then->rank.bytes, saving, lifts_limit, knob.price});
+  }
+  std::ranges::stable_sort(advice, std::greater{}, [](const Advice& one) {
+    return std::pair(one.lifts_limit, one.node_saving_bytes);
+  });
+  return advice;
+}
+
+std::string provenance_of(const System& system) {
+  if (system.mpi.library == Library::intel_mpi)
+    return "Estimated from MPICH's source code, since Intel MPI's is closed; nothing is calibrated.";
+  return "Derived from the stack's source code; nothing is calibrated, or validated on a large InfiniBand "
+         "job.";
+}
+
+}  // namespace
+
+std::string_view name_of(PartKind kind) {
+  constexpr std::array kNames{"fixed pools",   "pools under traffic",  "off-node peers",
+                              "on-node peers", "tables per rank",      "communicators",
+                              "shared memory", "segments of the node", "launcher"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+void Amount::add(const Amount& other, double times) {
+  bytes += times * other.bytes;
+  low += times * other.low;
+  high += times * other.high;
+  floor += times * other.floor;
+  ceiling += times * other.ceiling;
+}
+
+std::string LimitCheck::describe() const {
+  const auto format = is_size ? format_bytes : format_count;
+  return fmt::format("needs {}{} {}, and the limit is {}", format(needed), is_size ? " of" : "", name,
+                     format(allowed));
+}
+
+bool TransportEstimate::has_limit(State state) const {
+  return std::ranges::count(limits, state, &LimitCheck::state) > 0;
+}
+
+TransportEstimate estimate_transport(const System& system, const Traffic& traffic, const Settings& env) {
+  Traffic placed = traffic;
+  placed.ranks_per_node = std::clamp(traffic.ranks_per_node, 1.0, std::max(traffic.ranks, 1.0));
+  try {
+    const Constants constants = with_settings(system.mpi.constants, env);
+    TransportEstimate estimate = model_node(system, constants, placed);
+    estimate.advice = advise(system, constants, placed, estimate);
+    estimate.provenance = provenance_of(system);
+    return estimate;
+  } catch (const Error& error) {
+    if (env.empty()) throw;
+    throw UsageError("--env: {} ('wmpredict systems {}' lists the settings)", error.what(), system.name);
+  }
+}
+
+void check_stack(const System& system) {
+  if ((system.adapter.type == AdapterType::omni_path) != (system.mpi.transport == Transport::psm2))
+    throw Error("the transport psm2 and the adapter type omni-path go together only; set both or neither");
+  model_rank(system, system.mpi.constants, {.ranks = 2, .ranks_per_node = 1, .peers = {}}, {1, 0});
+}
+
+}  // namespace wm::system
