@@ -1,6 +1,5 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -19,3 +18,5 @@ function(add_model_library folder)
 endfunction()
 
 add_model_library(base PUBLIC fmt::fmt)
+add_model_library(trace PUBLIC wmpredict_base wmpredict_format PRIVATE ZLIB::ZLIB PkgConfig::LIBDW)
+add_model_library(profile PUBLIC wmpredict_trace)

@@ -29,6 +29,14 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
+bool is_identifier(std::string_view text) {
+  const auto starts = [](unsigned char c) { return std::isalpha(c) != 0 || c == '_'; };
+  const auto continues = [&](unsigned char c) {
+    return starts(c) || std::isdigit(c) != 0 || c == '.' || c == '-';
+  };
+  return !text.empty() && starts(text.front()) && std::ranges::all_of(text, continues);
+}
+
 std::string list_in_words(const std::vector<std::string>& items) {
   std::string text;
   for (std::size_t i = 0; i < items.size(); ++i) {

@@ -13,6 +13,9 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+/// A letter or underscore, then letters, digits, underscores, dots and dashes.
+bool is_identifier(std::string_view text);
+
 /// "a", "a and b", "a, b and c".
 std::string list_in_words(const std::vector<std::string>& items);
 

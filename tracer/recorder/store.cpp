@@ -114,7 +114,8 @@ bool open(const char* directory, const char* name, bool survive_kill) {
   }
   const char* live_directory = std::getenv(format::kLiveDirectoryVariable);
   std::snprintf(part_path.data(), part_path.size(), "%s/%s%s", canonical.data(), name, format::kPartSuffix);
-  std::snprintf(temporary_path.data(), temporary_path.size(), "%s/%s.tmp", canonical.data(), name);
+  std::snprintf(temporary_path.data(), temporary_path.size(), "%s/%s%s.tmp", canonical.data(), name,
+                format::kPartSuffix);
   std::snprintf(live_path.data(), live_path.size(), "%s/wmpredict-%016lx-%s%s",
                 live_directory != nullptr ? live_directory : format::kDefaultLiveDirectory,
                 format::run_token(canonical.data()), name, format::kPartSuffix);

@@ -1,0 +1,33 @@
+// Finds, in a stack, the function that a programmer would hold responsible for an allocation.
+//
+// A wrapper is known by the data: many functions call it, and it allocates in few places of its own.
+// Names count only where they are those of allocators in general, such as xmalloc or std::vector.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace wm::profile {
+
+/// A frame of the application. Numbers are equal where the function, or the place in it, is the same.
+struct Call {
+  std::uint32_t function;
+  std::uint32_t place;
+};
+
+struct Function {
+  std::string name;  ///< short; empty if the binary has no symbol for it
+};
+
+struct Owner {
+  std::size_t depth = 0;
+  /// The frame just inside is only probably a wrapper, and is worth naming too.
+  bool name_callee = false;
+};
+
+/// Stacks are innermost first and not empty. Returns one owner for each.
+std::vector<Owner> find_owners(const std::vector<std::vector<Call>>& stacks,
+                               const std::vector<Function>& functions);
+
+}  // namespace wm::profile

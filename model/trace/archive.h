@@ -1,0 +1,167 @@
+// The encoding inside a chunk. Each record lists its fields once, in schema.h, and the same list drives
+// both directions. Integers are LEB128, signed ones zigzagged; a list or a string starts with its length.
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace wm::trace {
+
+/// Bytes that are not what the format says. The reader adds the file's name.
+class Malformed : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+inline void require(bool condition, const char* otherwise) {
+  if (!condition) throw Malformed(otherwise);
+}
+
+class Encoder {
+ public:
+  template <typename... Fields>
+  void operator()(const Fields&... values) {
+    (put(values), ...);
+  }
+
+  /// Stores each field of all records together, which compresses far better.
+  template <typename Record, typename... Fields>
+  void columns(const std::vector<Record>& records, Fields Record::*... members) {
+    put(records.size());
+    [[maybe_unused]] const auto put_column = [&](auto member) {
+      for (const Record& record : records) put(record.*member);
+    };
+    (put_column(members), ...);
+  }
+
+  /// Adds a column that holds the differences from one record to the next.
+  template <typename Record, typename Field>
+  void steps(const std::vector<Record>& records, Field Record::*member) {
+    std::uint64_t previous = 0;
+    for (const Record& record : records) {
+      put(static_cast<std::int64_t>(record.*member - std::exchange(previous, record.*member)));
+    }
+  }
+
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  template <typename T>
+  void put(const T& value) {
+    if constexpr (std::is_enum_v<T> || std::unsigned_integral<T>) {
+      auto rest = static_cast<std::uint64_t>(value);
+      for (; rest >= 0x80; rest >>= 7) bytes_ += static_cast<char>(rest | 0x80);
+      bytes_ += static_cast<char>(rest);
+    } else if constexpr (std::signed_integral<T>) {
+      put(static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(std::int64_t{value} >> 63));
+    } else if constexpr (std::floating_point<T>) {
+      put(std::bit_cast<std::uint64_t>(value));
+    } else if constexpr (std::same_as<T, std::string>) {
+      put(value.size());
+      bytes_ += value;
+    } else if constexpr (requires { value.begin(); }) {
+      put(value.size());
+      for (const auto& item : value) put(item);
+    } else if constexpr (requires { value.second; }) {
+      (*this)(value.first, value.second);
+    } else {
+      fields(*this, const_cast<T&>(value));  // One list of fields serves both directions.
+    }
+  }
+
+  std::string bytes_;
+};
+
+class Decoder {
+ public:
+  explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+
+  template <typename... Fields>
+  void operator()(Fields&... values) {
+    (get(values), ...);
+  }
+
+  template <typename Record, typename... Fields>
+  void columns(std::vector<Record>& records, Fields Record::*... members) {
+    records.resize(length(sizeof(Record)));
+    [[maybe_unused]] const auto get_column = [&](auto member) {
+      for (Record& record : records) get(record.*member);
+    };
+    (get_column(members), ...);
+  }
+
+  template <typename Record, typename Field>
+  void steps(std::vector<Record>& records, Field Record::*member) {
+    std::uint64_t value = 0;
+    for (Record& record : records) record.*member = static_cast<Field>(value += signed_number());
+  }
+
+  bool at_end() const { return rest_.empty(); }
+
+ private:
+  static constexpr std::uint64_t kMaxDecodedBytes = 1 << 30;
+
+  std::uint64_t number() {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0;; shift += 7) {
+      require(!rest_.empty() && shift < 64, "a number does not end");
+      const auto byte = static_cast<unsigned char>(rest_.front());
+      rest_.remove_prefix(1);
+      value |= std::uint64_t{byte & 0x7fU} << shift;
+      if (byte < 0x80) return value;
+    }
+  }
+
+  std::int64_t signed_number() {
+    const std::uint64_t value = number();
+    return static_cast<std::int64_t>(value >> 1 ^ (0 - (value & 1)));
+  }
+
+  /// Checked before anything is allocated.
+  std::size_t length(std::size_t item_size) {
+    const std::uint64_t count = number();
+    require(count <= rest_.size(), "a list is longer than its chunk");
+    require((decoded_bytes_ += count * item_size) <= kMaxDecodedBytes,
+            "a chunk is past the limit of 1 GiB decoded");
+    return count;
+  }
+
+  template <typename T>
+  void get(T& value) {
+    if constexpr (std::is_enum_v<T> || std::unsigned_integral<T>) {
+      const std::uint64_t stored = number();
+      value = static_cast<T>(stored);
+      require(static_cast<std::uint64_t>(value) == stored, "a number is out of range");
+    } else if constexpr (std::signed_integral<T>) {
+      value = static_cast<T>(signed_number());
+    } else if constexpr (std::floating_point<T>) {
+      value = std::bit_cast<T>(number());
+    } else if constexpr (std::same_as<T, std::string>) {
+      value = rest_.substr(0, length(1));
+      rest_.remove_prefix(value.size());
+    } else if constexpr (requires { typename T::mapped_type; }) {
+      for (std::size_t count = length(sizeof(typename T::value_type)); count > 0; --count) {
+        typename T::key_type key{};
+        get(key);
+        get(value[key]);
+      }
+    } else if constexpr (requires { value.begin(); }) {
+      value.resize(length(sizeof(typename T::value_type)));
+      for (auto& item : value) get(item);
+    } else {
+      fields(*this, value);
+    }
+  }
+
+  std::string_view rest_;
+  std::uint64_t decoded_bytes_ = 0;
+};
+
+}  // namespace wm::trace

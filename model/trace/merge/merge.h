@@ -1,0 +1,30 @@
+// Makes one .wm file from the parts that a run's processes left in a directory.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "model/trace/records.h"
+
+namespace wm::trace {
+
+/// What only the starter of a run knows.
+struct Launch {
+  std::vector<std::string> command;
+  Parameters parameters;
+  std::optional<int> exit_status;
+  bool interrupted = false;
+};
+
+/// Kept in the directory while the run lasts, so that a later merge still has the command and parameters.
+void save_launch(const std::filesystem::path& directory, const Launch& launch);
+Launch load_launch(const std::filesystem::path& directory);
+
+/// Returns the run as it was written, or nothing if no rank was recorded.
+std::optional<Run> merge(const std::filesystem::path& directory, const Launch& launch,
+                         const std::filesystem::path& output);
+
+/// Removes what a run left in `directory` and on this node.
+void clean_up(const std::filesystem::path& directory);
+
+}  // namespace wm::trace

@@ -1,0 +1,132 @@
+#include "model/trace/merge/part_file.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <map>
+#include <optional>
+
+#include "model/trace/archive.h"
+
+namespace wm::trace {
+namespace {
+
+namespace fs = std::filesystem;
+using format::Table;
+
+/// The files of a directory whose names have this start and end, by what is in between.
+std::map<std::string, fs::path> files_named(const fs::path& directory, const std::string& prefix,
+                                            std::string_view suffix) {
+  std::map<std::string, fs::path> files;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(prefix) && name.ends_with(suffix)) files[name.substr(prefix.size())] = entry.path();
+  }
+  return files;
+}
+
+std::map<std::string, fs::path> live_files(const fs::path& directory) {
+  const char* live_directory = std::getenv(format::kLiveDirectoryVariable);
+  const std::uint64_t token = format::run_token(fs::weakly_canonical(fs::absolute(directory)).c_str());
+  return files_named(live_directory != nullptr ? live_directory : format::kDefaultLiveDirectory,
+                     fmt::format("wmpredict-{:016x}-", token), format::kPartSuffix);
+}
+
+std::optional<format::PartHeader> read_header(std::istream& file) {
+  format::PartHeader header{};
+  file.read(reinterpret_cast<char*>(&header), sizeof header);
+  if (!file || header.magic != format::kPartMagic || header.header_size != sizeof header) return std::nullopt;
+  return header;
+}
+
+class TableReader {
+ public:
+  TableReader(std::istream& file, const format::PartHeader& header)
+      : file_(file), header_(header), size_(file.seekg(0, std::ios::end).tellg()) {}
+
+  template <typename Record>
+  void read(Table table, std::vector<Record>& records) {
+    const format::Extent extent = header_.tables[static_cast<std::size_t>(table)];
+    if (extent.count == 0) return;
+    require(extent.offset <= size_ && extent.count <= (size_ - extent.offset) / sizeof(Record),
+            "it is cut short");
+    records.resize(extent.count);
+    file_.seekg(static_cast<std::streamoff>(extent.offset));
+    file_.read(reinterpret_cast<char*>(records.data()),
+               static_cast<std::streamsize>(extent.count * sizeof(Record)));
+    require(file_.good(), "it cannot be read");
+  }
+
+ private:
+  std::istream& file_;
+  const format::PartHeader& header_;
+  std::uint64_t size_;
+};
+
+void check(const Part& part) {
+  require(!part.nodes.empty(), "it has no call tree");
+  std::vector<std::uint32_t> depths(part.nodes.size());
+  for (std::size_t id = 1; id < part.nodes.size(); ++id) {
+    const format::Node node = part.nodes[id];
+    const std::uint32_t module = format::module_of(node.location);
+    require(node.parent < id && (module < part.modules.size() || module == format::kUnknownModule),
+            "its call tree is broken");
+    depths[id] = depths[node.parent] + 1;
+    require(depths[id] <= format::kMaxStackDepth, "a stack is too deep");
+  }
+  for (const format::Site& site : part.sites) {
+    require(site.node < part.nodes.size() && static_cast<std::size_t>(site.space) < format::kSpaceCount,
+            "a site is broken");
+  }
+  for (const format::Module& module : part.modules)
+    require(module.build_id_size <= module.build_id.size(), "a module is broken");
+  for (const format::Change& change : part.changes)
+    require(change.site < part.sites.size(), "a change has no site");
+  for (const format::Segment& segment : part.segments)
+    require(segment.site < part.sites.size(), "a segment has no site");
+  for (const format::Failure& failure : part.failures)
+    require(failure.site < part.sites.size(), "a failure has no site");
+}
+
+}  // namespace
+
+std::vector<PartFile> find_parts(const fs::path& directory) {
+  std::map<std::string, fs::path> files = live_files(directory);
+  files.merge(files_named(directory, "", format::kPartSuffix));
+  std::vector<PartFile> parts;
+  for (const auto& [name, path] : files) {
+    std::ifstream file(path, std::ios::binary);
+    if (const auto header = read_header(file)) parts.push_back({path, header->process});
+  }
+  return parts;
+}
+
+Part read_part(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  const auto header = read_header(file);
+  require(header && header->current_changes <= Table::changes_b, "it is not a part of this release");
+  Part part;
+  part.process = header->process;
+  TableReader tables(file, *header);
+  tables.read(header->current_changes, part.changes);
+  tables.read(Table::modules, part.modules);
+  tables.read(Table::nodes, part.nodes);
+  tables.read(Table::sites, part.sites);
+  tables.read(Table::resident, part.resident);
+  tables.read(Table::segments, part.segments);
+  tables.read(Table::failures, part.failures);
+  check(part);
+  return part;
+}
+
+void remove_parts(const fs::path& directory) {
+  std::error_code ignored;
+  for (const auto& files : {live_files(directory), files_named(directory, "", format::kPartSuffix),
+                            files_named(directory, "", std::string(format::kPartSuffix) + ".tmp")}) {
+    for (const auto& [name, path] : files) fs::remove(path, ignored);
+  }
+  fs::remove(directory, ignored);
+}
+
+}  // namespace wm::trace

@@ -1,0 +1,45 @@
+// Reads what the tracer left: the parts in a run's directory, and the live files of killed processes.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "tracer/format/part.h"
+
+namespace wm::trace {
+
+struct PartFile {
+  std::filesystem::path path;
+  format::Process process;
+};
+
+/// Every index in it is in range.
+struct Part {
+  format::Process process;
+  std::vector<format::Module> modules;
+  std::vector<format::Node> nodes;
+  std::vector<format::Site> sites;
+  std::vector<format::Change> changes;
+  std::vector<format::Resident> resident;
+  std::vector<format::Segment> segments;
+  std::vector<format::Failure> failures;
+};
+
+/// One file per process: the live one where this node still has it, since that is the newer.
+std::vector<PartFile> find_parts(const std::filesystem::path& directory);
+
+/// Throws Malformed.
+Part read_part(const std::filesystem::path& path);
+
+/// Removes a run's parts and live files, and the directory if nothing else is in it.
+void remove_parts(const std::filesystem::path& directory);
+
+template <std::size_t Size>
+std::string text_of(const std::array<char, Size>& field) {
+  return {field.data(), strnlen(field.data(), Size)};
+}
+
+}  // namespace wm::trace

@@ -1,0 +1,137 @@
+#include "model/trace/merge/rank.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/trace/libraries.h"
+#include "tracer/format/compaction.h"
+
+namespace wm::trace {
+namespace {
+
+constexpr std::uint64_t kDetailFromBytes = 1024;
+
+std::vector<format::Change> compacted(const Part& part) {
+  std::vector<format::SiteScratch> sites(part.sites.size());
+  std::vector<format::Summit> summits(part.changes.size());
+  std::vector<std::uint8_t> keep(part.changes.size());
+  std::vector<format::Change> changes(part.changes.size());
+  changes.resize(format::compact(part.changes, part.sites, 1, {sites, summits, keep}, changes));
+  return changes;
+}
+
+Resident resident_of(const format::Resident& split, std::uint64_t start_us) {
+  return {start_us + split.time_us, static_cast<std::int64_t>(split.anonymous),
+          static_cast<std::int64_t>(split.file), static_cast<std::int64_t>(split.shared)};
+}
+
+/// A block is fullest when it is freed, so those count first.
+std::uint32_t touched_per_mille(const format::Site& site) {
+  const format::Probe& probe = site.freed.bytes >= site.held.bytes ? site.freed : site.held;
+  if (!(probe.bytes > 0)) return SiteDetail::kWhole;
+  return std::lround(SiteDetail::kWhole * std::clamp(probe.resident_bytes / probe.bytes, 0.0F, 1.0F));
+}
+
+enum class ThreadKind { openmp, worker, background };
+
+/// MPI's progress threads, and pools that libraries start as they are loaded, do not compute.
+ThreadKind kind_of_threads(const Part& part, const format::Site& site) {
+  ThreadKind kind = ThreadKind::worker;
+  for (std::uint32_t node = site.node; node != 0; node = part.nodes[node].parent) {
+    const std::uint32_t module = format::module_of(part.nodes[node].location);
+    if (module >= part.modules.size()) continue;
+    const Library library = classify_library(text_of(part.modules[module].path));
+    if (is_mpi(library) || library == Library::loader) return ThreadKind::background;
+    if (library == Library::openmp) kind = ThreadKind::openmp;
+  }
+  return kind;
+}
+
+std::uint32_t compute_threads(const Part& part) {
+  std::array<std::int64_t, 3> running{};
+  std::array<std::int64_t, 3> most{};
+  for (const format::Change& change : part.changes) {
+    if (part.sites[change.site].space != Space::threads) continue;
+    const auto kind = static_cast<std::size_t>(kind_of_threads(part, part.sites[change.site]));
+    most[kind] = std::max(most[kind], running[kind] += change.bytes);
+  }
+  if (const std::int64_t team = most[static_cast<std::size_t>(ThreadKind::openmp)]; team > 0) return team + 1;
+
+  // Plain threads count if they did a fair share of the work, and so does the main one.
+  const auto workers = static_cast<double>(most[static_cast<std::size_t>(ThreadKind::worker)]);
+  const auto main_us = static_cast<double>(part.process.main_thread_cpu_us);
+  const double worker_us = (static_cast<double>(part.process.cpu_us) - main_us) / std::max(workers, 1.0);
+  if (workers < 1 || worker_us < main_us / 4) return 1;
+  return static_cast<std::uint32_t>(workers) + (main_us > worker_us / 2 ? 1 : 0);
+}
+
+bool ran_to_its_end(const format::Process& process) {
+  if (process.gave_up != 0 || process.ending == Ending::unknown || process.ending == Ending::mpi_abort)
+    return false;
+  if (process.mpi_started != 0) return process.mpi_finished != 0;
+  return process.ending == Ending::exit || process.is_wrapper != 0;  // Shells always leave by _exit.
+}
+
+}  // namespace
+
+RankHistory history_of(const Part& part, std::span<const std::uint32_t> site_numbers,
+                       std::uint64_t start_us) {
+  RankHistory history;
+  for (const format::Change& change : compacted(part)) {
+    if (part.sites[change.site].space != Space::threads)
+      history.changes.push_back({site_numbers[change.site], change.bytes});
+    const Moment previous = history.moments.empty() ? Moment{} : history.moments.back();
+    if (change.moment == 0 || previous.end == history.changes.size()) continue;
+    std::ranges::sort(history.changes.begin() + previous.end, history.changes.end(), {}, &Change::site);
+    history.moments.push_back({std::max(previous.time_us, start_us + change.time_us),
+                               static_cast<std::uint32_t>(history.changes.size())});
+  }
+
+  for (std::size_t id = 0; id < part.sites.size(); ++id) {
+    const format::Site& site = part.sites[id];
+    if (site.largest_block < kDetailFromBytes && !(site.noise_bytes > 0)) continue;
+    history.details.push_back({site_numbers[id], static_cast<std::int64_t>(site.largest_block),
+                               touched_per_mille(site), std::llround(site.noise_bytes)});
+  }
+  std::ranges::sort(history.details, {}, &SiteDetail::site);
+
+  for (const format::Resident& sample : part.resident)
+    history.resident.push_back(resident_of(sample, start_us));
+  for (const format::Segment& segment : part.segments) {
+    history.segments.push_back(
+        {segment.identity, site_numbers[segment.site], static_cast<std::int64_t>(segment.mapped_bytes),
+         static_cast<std::int64_t>(segment.own_resident_bytes),
+         static_cast<std::int64_t>(segment.node_resident_bytes), segment.on_disk != 0});
+  }
+  for (const format::Failure& failure : part.failures) {
+    history.failures.push_back({start_us + failure.time_us, site_numbers[failure.site], failure.bytes});
+  }
+  return history;
+}
+
+RankSummary summary_of(const Part& part, std::uint64_t start_us) {
+  const format::Process& process = part.process;
+  RankSummary summary;
+  summary.threads = compute_threads(part);
+  summary.ending = std::min(process.ending, Ending::mpi_abort);
+  summary.complete = ran_to_its_end(process);
+  summary.start_us = summary.peak_heap_us = start_us;
+  summary.end_us = start_us + std::max<std::uint64_t>(process.last_seen_us,
+                                                      part.changes.empty() ? 0 : part.changes.back().time_us);
+  summary.peak_resident = resident_of(process.at_resident_peak, start_us);
+  summary.tracer_bytes = static_cast<std::int64_t>(process.tracer_resident_bytes);
+  for (const format::Module& module : part.modules)
+    summary.static_bytes += static_cast<std::int64_t>(module.static_resident_bytes);
+  summary.static_bytes = std::min(summary.static_bytes, summary.peak_resident.anonymous);
+
+  std::int64_t heap = 0;
+  for (const format::Change& change : part.changes) {
+    if (part.sites[change.site].space == Space::heap) heap += change.bytes;
+    if (change.moment == 0 || heap <= summary.peak_heap_bytes) continue;
+    summary.peak_heap_bytes = heap;
+    summary.peak_heap_us = start_us + change.time_us;
+  }
+  return summary;
+}
+
+}  // namespace wm::trace

@@ -1,0 +1,18 @@
+// Turns one process's part into a rank of the trace.
+#pragma once
+
+#include <span>
+
+#include "model/trace/merge/part_file.h"
+#include "model/trace/records.h"
+
+namespace wm::trace {
+
+/// `site_numbers` gives the run's number for each of the part's sites; `start_us` is when the process
+/// started.
+RankHistory history_of(const Part& part, std::span<const std::uint32_t> site_numbers, std::uint64_t start_us);
+
+/// Fills in everything but the rank's number and host.
+RankSummary summary_of(const Part& part, std::uint64_t start_us);
+
+}  // namespace wm::trace

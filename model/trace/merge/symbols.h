@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "model/trace/records.h"
+
+namespace wm::trace {
+
+/// Names the code of one binary, from its symbols and from DWARF in it or installed beside it.
+class Symbols {
+ public:
+  explicit Symbols(const Module& module);
+  ~Symbols();
+  Symbols(const Symbols&) = delete;
+  Symbols& operator=(const Symbols&) = delete;
+
+  /// False if the file is gone, or is no longer the build that ran.
+  bool found() const;
+
+  /// The calls behind a return address, outermost first. At least one, with empty names if none are known.
+  std::vector<Frame> frames_at(std::uint64_t return_offset);
+
+ private:
+  class Binary;
+  std::unique_ptr<Binary> binary_;
+};
+
+}  // namespace wm::trace

@@ -1,0 +1,75 @@
+// The layout of a .wm file; docs/formats.md describes it in words. A change here is a new format version.
+#pragma once
+
+#include <array>
+
+#include "model/trace/archive.h"
+#include "model/trace/records.h"
+
+namespace wm::trace {
+
+static_assert(std::endian::native == std::endian::little, "headers are stored as they are in memory");
+
+struct FileHeader {
+  std::array<char, 8> magic;
+  std::uint32_t version;
+};
+inline constexpr std::array<char, 8> kMagic{'\x89', 'W', 'M', 'T', '\r', '\n', '\x1a', '\n'};
+
+/// Readers skip kinds that they do not know.
+enum class ChunkKind : std::uint32_t { history = 1, definitions, summaries, run, end };
+
+struct ChunkHeader {
+  ChunkKind kind;
+  std::uint32_t rank;
+  std::uint32_t raw_bytes;
+  std::uint32_t stored_bytes;
+  std::uint32_t checksum;  ///< CRC-32 of the four fields above and the stored bytes
+};
+
+std::uint32_t checksum_of(const ChunkHeader& header, std::string_view stored);
+
+void fields(auto& io, OtherProcess& other) { io(other.command, other.peak_heap_bytes); }
+
+void fields(auto& io, Run& run) {
+  io(run.command, run.parameters, run.program, run.mpi_library, run.hosts, run.ranks, run.start_unix_us,
+     run.exit_status, run.complete, run.exact, run.others, run.warnings);
+}
+
+void fields(auto& io, Definitions& definitions) {
+  io.columns(definitions.modules, &Module::path, &Module::build_id);
+  io.columns(definitions.frames, &Frame::module, &Frame::offset, &Frame::function, &Frame::file,
+             &Frame::line);
+  io.columns(definitions.nodes, &Node::frame);
+  io.steps(definitions.nodes, &Node::parent);
+  io.columns(definitions.sites, &Site::space);
+  io.steps(definitions.sites, &Site::node);
+}
+
+void fields(auto& io, Resident& split) { io(split.time_us, split.anonymous, split.file, split.shared); }
+
+void fields(auto& io, RankSummary& rank) {
+  io(rank.rank, rank.host, rank.threads, rank.ending, rank.complete, rank.start_us, rank.end_us,
+     rank.peak_heap_bytes, rank.peak_heap_us, rank.peak_resident, rank.static_bytes, rank.tracer_bytes);
+}
+
+void fields(auto& io, RankHistory& history) {
+  io.columns(history.moments);
+  io.steps(history.moments, &Moment::time_us);
+  io.steps(history.moments, &Moment::end);
+  io.columns(history.changes, &Change::bytes);
+  io.steps(history.changes, &Change::site);
+  io.columns(history.details, &SiteDetail::largest_block, &SiteDetail::touched_per_mille,
+             &SiteDetail::noise_bytes);
+  io.steps(history.details, &SiteDetail::site);
+  io.columns(history.resident);
+  io.steps(history.resident, &Resident::time_us);
+  io.steps(history.resident, &Resident::anonymous);
+  io.steps(history.resident, &Resident::file);
+  io.steps(history.resident, &Resident::shared);
+  io.columns(history.segments, &Segment::identity, &Segment::site, &Segment::mapped_bytes,
+             &Segment::own_resident_bytes, &Segment::node_resident_bytes, &Segment::on_disk);
+  io.columns(history.failures, &FailedAllocation::time_us, &FailedAllocation::site, &FailedAllocation::bytes);
+}
+
+}  // namespace wm::trace
