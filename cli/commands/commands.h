@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/command_line.h"
+
+namespace wm::cli {
+
+std::unique_ptr<Command> make_trace_command();
+std::unique_ptr<Command> make_analyze_command();
+std::unique_ptr<Command> make_merge_command();
+
+}  // namespace wm::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wm::cli {
+
+/// The first word of a command line that names a statically linked program, here or on PATH.
+std::optional<std::filesystem::path> find_static_executable(const std::vector<std::string>& command);
+
+}  // namespace wm::cli

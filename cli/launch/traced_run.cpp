@@ -1,0 +1,104 @@
+#include "cli/launch/traced_run.h"
+
+#include <cstring>
+
+#include "cli/installation.h"
+#include "cli/launch/executables.h"
+#include "cli/report/terminal.h"
+#include "model/base/error.h"
+#include "model/base/text.h"
+#include "model/trace/libraries.h"
+
+namespace wm::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string in_front_of(const char* variable, const std::string& value) {
+  const char* old = std::getenv(variable);
+  return old != nullptr && *old != '\0' ? value + ":" + old : value;
+}
+
+/// LD_PRELOAD has no way to quote a space or a colon, so such a path is reached through the search path.
+void preload_tracer(Environment& environment) {
+  const fs::path library = tracer_library();
+  if (!fs::exists(library))
+    throw Error("the tracer is missing from {}. Install wmpredict again.", library.string());
+  if (!contains(library.string(), " ")) {
+    environment["LD_PRELOAD"] = in_front_of("LD_PRELOAD", library);
+    return;
+  }
+  environment["LD_PRELOAD"] = in_front_of("LD_PRELOAD", library.filename());
+  environment["LD_LIBRARY_PATH"] = in_front_of("LD_LIBRARY_PATH", library.parent_path());
+}
+
+Environment tracing_environment(const fs::path& directory, bool exact) {
+  Environment environment{{format::kDirectoryVariable, directory},
+                          {format::kExactVariable, exact ? "1" : "0"}};
+  preload_tracer(environment);
+  // A sanitized program refuses to start behind a preloaded library.
+  environment["ASAN_OPTIONS"] = in_front_of("ASAN_OPTIONS", "verify_asan_link_order=0");
+  return environment;
+}
+
+std::string why_no_rank(const std::vector<std::string>& command) {
+  if (const auto program = find_static_executable(command)) {
+    return fmt::format(
+        "no rank was recorded: {} is statically linked, so the tracer cannot be loaded into it. Link it "
+        "dynamically.",
+        program->string());
+  }
+  return "no rank was recorded: the command started no program that loaded the tracer. The program may not "
+         "have "
+         "started, may be statically linked or setuid, or LD_PRELOAD may have been cleared on the way to it.";
+}
+
+}  // namespace
+
+fs::path parts_directory(const fs::path& output) { return fs::absolute(output).concat(".parts"); }
+
+TraceResult run_traced(const TraceRequest& request) {
+  const fs::path directory = parts_directory(request.output);
+  const Environment environment = tracing_environment(directory, request.exact);
+  trace::Launch launch{request.command, request.parameters, std::nullopt, false};
+  TraceResult result;
+  try {
+    trace::clean_up(directory);
+    trace::save_launch(directory, launch);
+  } catch (const Error& error) {
+    print_warning(fmt::format("the command runs, but nothing is recorded: {}", error.what()));
+    trace::clean_up(directory);
+    result.outcome = run_child(request.command, {}, request.log);
+    return result;
+  }
+
+  result.outcome = run_child(request.command, environment, request.log);
+  launch.exit_status = result.outcome.status;
+  launch.interrupted = result.outcome.interrupted;
+  try {
+    result.run = trace::merge(directory, launch, request.output);
+  } catch (const std::exception& error) {
+    result.problem = fmt::format("{} What was recorded is kept: `wmpredict merge {}` tries again.",
+                                 error.what(), shell_word(directory.string()));
+    return result;
+  }
+  trace::clean_up(directory);
+  if (result.outcome.start_error != 0) {
+    result.problem =
+        fmt::format("cannot run {}: {}. Check its name and PATH.", request.command.front(),
+                    result.outcome.start_error == ENOENT ? "command not found"
+                                                         : std::strerror(result.outcome.start_error));
+  } else if (!result.run) {
+    result.problem = why_no_rank(request.command);
+  }
+  return result;
+}
+
+void announce(const trace::Run& run, const fs::path& output) {
+  for (const std::string& warning : run.warnings) print_warning(warning);
+  print_note(fmt::format("wrote {}: {} of {}{}. Next: wmpredict analyze {}", output.string(),
+                         counted(run.ranks, "rank"), trace::file_name(run.program),
+                         run.complete ? "" : ", incomplete", shell_word(output.string())));
+}
+
+}  // namespace wm::cli

@@ -1,0 +1,28 @@
+#include <cstdio>
+
+#include "cli/commands/commands.h"
+#include "cli/report/terminal.h"
+#include "model/base/error.h"
+
+int main(int count, char** arguments) {
+  using namespace wm::cli;
+  try {
+    Commands commands;
+    for (const auto make : {
+             make_trace_command,
+             make_analyze_command,
+             make_merge_command,
+         }) {
+      commands.push_back(make());
+    }
+    const int status = parse_and_run(commands, count, arguments);
+    if (std::fflush(stdout) != 0) throw wm::Error("cannot write to standard output.");
+    return status;
+  } catch (const wm::UsageError& error) {
+    print_error(error.what());
+    return kWrongUsage;
+  } catch (const std::exception& error) {
+    print_error(error.what());
+    return kFailed;
+  }
+}
