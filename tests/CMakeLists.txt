@@ -7,3 +7,14 @@ target_link_libraries(unit_tests PRIVATE wmpredict_base GTest::gmock GTest::gtes
 target_compile_definitions(unit_tests PRIVATE WM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(unit_tests PRIVATE -O0)
 gtest_discover_tests(unit_tests PROPERTIES LABELS unit)
+
+add_subdirectory(programs)
+
+file(GLOB integration_sources CONFIGURE_DEPENDS integration/*.cpp support/*.cpp)
+add_executable(integration_tests ${integration_sources})
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(integration_tests PRIVATE wmpredict_base nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+target_compile_definitions(integration_tests PRIVATE WM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WM_BUILD_DIR="${PROJECT_BINARY_DIR}")
+target_compile_options(integration_tests PRIVATE -O0)
+add_dependencies(integration_tests wmpredict wmpredict_tracer)
+gtest_discover_tests(integration_tests PROPERTIES LABELS integration)

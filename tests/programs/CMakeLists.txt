@@ -1,0 +1,11 @@
+# Small programs that the integration tests run under the tracer.
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-O2;-g;$<$<BOOL:${WMPREDICT_WERROR}>:-Werror>" LINK_OPTIONS "")
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OPEN_MPI REQUIRED IMPORTED_TARGET ompi-c)
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+# add_test_program(NAME SOURCE [LIBRARY...])
+function(add_test_program name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
