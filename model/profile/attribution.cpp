@@ -75,7 +75,9 @@ class Attributor {
     count_reach(owners);
     for (std::size_t i = 0; i < stacks_.size(); ++i) {
       const Pending& site = pending_[i];
-      result_.component_of_site[site.run][site.site] = component_for(stacks_[i], owners[i], site.space);
+      const std::uint32_t component = component_for(stacks_[i], owners[i], site.space);
+      result_.component_of_site[site.run][site.site] = component;
+      components_.items[component].per_thread |= site.in_parallel_region;
     }
     result_.components = std::move(components_.items);
     return std::move(result_);
@@ -86,6 +88,7 @@ class Attributor {
     std::size_t run;
     std::uint32_t site;
     trace::Space space;
+    bool in_parallel_region;
   };
   using ComponentKey = std::tuple<std::string, std::uint32_t, trace::Space, bool>;
 
@@ -129,7 +132,8 @@ class Attributor {
             components_.of({component->name, 0, component->space, component->transport}, *component);
       } else {
         stacks_.push_back(std::move(calls));
-        pending_.push_back({result_.component_of_site.size() - 1, site, run.sites[site].space});
+        const bool parallel = std::ranges::find(stack, Library::openmp, &FrameFacts::library) != stack.end();
+        pending_.push_back({result_.component_of_site.size() - 1, site, run.sites[site].space, parallel});
       }
     }
   }

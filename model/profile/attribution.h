@@ -16,7 +16,8 @@ struct Component {
   std::string name;
   Kind kind = Kind::application;
   trace::Space space = trace::Space::heap;
-  bool transport = false;  ///< MPI memory that another network would replace
+  bool transport = false;   ///< MPI memory that another network would replace
+  bool per_thread = false;  ///< allocated inside OpenMP parallel regions
 };
 
 struct Attribution {

@@ -1,0 +1,143 @@
+#include "model/fit/fit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "model/base/error.h"
+#include "model/base/text.h"
+#include "model/base/units.h"
+#include "model/fit/components.h"
+#include "model/fit/diagnosis.h"
+#include "model/fit/footprint.h"
+#include "model/fit/projection.h"
+#include "model/fit/terms.h"
+
+namespace wm::fit {
+namespace {
+
+using profile::RunProfile;
+using RunList = std::vector<const RunProfile*>;
+
+// Drift before any backtest. A total hides the terms that components show, so tables start with more.
+constexpr double kTraceDrift = 0.05;
+constexpr double kTableDrift = 0.09;
+
+std::set<double> rank_counts(Runs runs) {
+  std::set<double> counts;
+  for (const RunProfile* run : runs) counts.insert(run->ranks);
+  return counts;
+}
+
+void require_enough(Runs runs, std::size_t unfinished) {
+  const std::set<double> counts = rank_counts(runs);
+  if (counts.size() >= kMinRankCounts) return;
+  std::vector<std::string> have;
+  for (const double count : counts) have.push_back(format_count(count));
+  std::vector<std::string> wanted;
+  for (double next = counts.empty() ? 4 : *counts.rbegin() * 2; have.size() + wanted.size() < kMinRankCounts;
+       next *= 2) {
+    wanted.push_back(format_count(next));
+  }
+  throw Error(
+      "a fit needs complete runs at {} or more rank counts, and {}{}. Add {} at {} ranks.", kMinRankCounts,
+      have.empty() ? "there is none" : "these have only " + list_in_words(have),
+      unfinished > 0 ? " (" + counted(static_cast<double>(unfinished), "unfinished run") + " left out)" : "",
+      wanted.size() > 1 ? "runs" : "a run", list_in_words(wanted));
+}
+
+Model fit_laws(const profile::Profiles& profiles, Runs runs) {
+  Model model;
+  model.program = profiles.program;
+  model.mpi_library = profiles.mpi_library;
+  model.from_tables = profiles.from_tables;
+  model.drift = profiles.from_tables ? kTableDrift : kTraceDrift;
+  for (const RunProfile* run : runs) model.runs.push_back(measured(*run));
+  if (const auto varied = varied_parameters(model.points()); varied.size() > kMaxVariedParameters) {
+    throw Error(
+        "the runs vary {}, which is past the limit of {} parameters. Keep those that set the problem's size.",
+        list_in_words(varied), kMaxVariedParameters);
+  }
+  fit_components(profiles, runs, model);
+  return model;
+}
+
+/// Hides the largest runs. How far off the rest predict them is blended into the drift.
+void backtest(const profile::Profiles& profiles, Runs runs, Model& model) {
+  if (rank_counts(runs).size() <= kMinRankCounts) return;
+  const auto hidden = std::ranges::find(runs, runs.back()->ranks, &RunProfile::ranks);
+  const Model smaller = fit_laws(profiles, {runs.begin(), hidden});
+  Backtest result{runs.back()->ranks, 0};
+  double squares = 0;
+  double count = 0;
+  for (const RunProfile* run : Runs(hidden, runs.end())) {
+    const MeasuredRun truth = measured(*run);
+    const Footprint footprint = footprint_at(smaller, truth.point, {.with_intervals = false});
+    for (const auto& [predicted, actual] :
+         {std::pair(footprint.heap.value(), truth.heap), {footprint.resident.value(), truth.resident}}) {
+      if (actual <= 0 || predicted <= 0) continue;
+      if (std::abs(predicted / actual - 1) > std::abs(result.error)) result.error = predicted / actual - 1;
+      squares +=
+          std::pow(std::log(predicted / actual), 2) / std::max(distance_from_runs(smaller, truth.point), 0.5);
+      ++count;
+    }
+  }
+  model.backtest = result;
+  model.drift = std::sqrt((2 * model.drift * model.drift + squares / std::max(count, 1.0)) / 3);
+}
+
+/// An unfinished run that holds more than the model predicts shows that the model can be that far off.
+void weigh_lower_bounds(Model& model, std::vector<MeasuredRun> unfinished) {
+  for (const MeasuredRun& bound : unfinished) {
+    const Footprint footprint = footprint_at(model, bound.point, {.with_intervals = false});
+    const double shortfall = std::max(bound.heap / std::max(footprint.heap.value(), 1.0),
+                                      bound.resident / std::max(footprint.resident.value(), 1.0));
+    model.warnings.push_back(describe_lower_bound(bound, shortfall));
+    if (shortfall <= 1.05) continue;
+    model.drift = std::max(model.drift, std::log(shortfall));
+    for (Component& component : model.components) component.estimate.exact = false;
+  }
+  model.unfinished = std::move(unfinished);
+}
+
+}  // namespace
+
+MeasuredRun measured(const RunProfile& run) {
+  return {run.source,
+          {run.ranks, run.ranks_per_node, run.threads, 0, run.parameters},
+          run.peak_heap,
+          run.peak_resident};
+}
+
+Model fit_model(const profile::Profiles& profiles, Runs runs) {
+  RunList complete;
+  std::vector<MeasuredRun> unfinished;
+  for (const RunProfile* run : runs) {
+    if (run->complete) {
+      complete.push_back(run);
+    } else {
+      unfinished.push_back(measured(*run));
+    }
+  }
+  require_enough(complete, unfinished.size());
+
+  std::vector<MeasuredRun> totals;
+  for (const RunProfile* run : complete) totals.push_back(measured(*run));
+  const std::optional<Outlier> outlier = find_outlier(totals);
+  if (outlier) complete.erase(complete.begin() + static_cast<std::ptrdiff_t>(outlier->run));
+
+  Model model = fit_laws(profiles, complete);
+  backtest(profiles, complete, model);
+  model.warnings = diagnose(model);
+  if (outlier) model.warnings.push_back(outlier->warning);
+  weigh_lower_bounds(model, std::move(unfinished));
+  return model;
+}
+
+Model fit_model(const profile::Profiles& profiles) {
+  RunList runs;
+  for (const RunProfile& run : profiles.runs) runs.push_back(&run);
+  return fit_model(profiles, runs);
+}
+
+}  // namespace wm::fit

@@ -1,0 +1,243 @@
+#include "model/fit/law.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "model/base/text.h"
+#include "model/base/units.h"
+
+namespace wm::fit {
+namespace {
+
+constexpr std::array<std::string_view, 13> kNames{"",
+                                                  "P",
+                                                  "(P-1)",
+                                                  "log2(P)",
+                                                  "ceil(log2(P))",
+                                                  "floor(log2(P))",
+                                                  "faces3(P)",
+                                                  "faces2(P)",
+                                                  "ranks_per_node",
+                                                  "(ranks_per_node-1)",
+                                                  "threads",
+                                                  "(threads-1)",
+                                                  "peers"};
+constexpr std::string_view kParameterPrefix = "param.";
+
+/// The smallest sum of `dimensions` whole numbers whose product is `ranks`.
+double smallest_side_sum(std::int64_t ranks, int dimensions) {
+  if (dimensions == 1) return static_cast<double>(ranks);
+  double best = static_cast<double>(ranks + dimensions - 1);
+  const auto longest =
+      static_cast<std::int64_t>(std::pow(static_cast<double>(ranks), 1.0 / dimensions) + 1e-6);
+  // The shortest side is at most the even one, and sides much shorter than the best so far cannot win.
+  for (std::int64_t side = longest, tried = 0; side > 1 && tried < 8; --side) {
+    if (ranks % side != 0) continue;
+    best = std::min(best, static_cast<double>(side) + smallest_side_sum(ranks / side, dimensions - 1));
+    ++tried;
+  }
+  return dimensions == 3 ? std::min(best, 1 + smallest_side_sum(ranks, 2)) : best;
+}
+
+double faces(double ranks, int dimensions) {
+  thread_local std::array<std::pair<double, double>, 2> latest{};  // Laws are evaluated many at a point.
+  auto& [known_ranks, value] = latest.at(dimensions - 2);
+  if (known_ranks != ranks) value = smallest_side_sum(std::llround(ranks), dimensions) / (dimensions * ranks);
+  known_ranks = ranks;
+  return value;
+}
+
+double value_of(const Factor& factor, const Point& point) {
+  switch (factor.variable) {
+    case Variable::parameter:
+      return point.parameters.at(factor.parameter);
+    case Variable::ranks:
+      return point.ranks;
+    case Variable::other_ranks:
+      return point.ranks - 1;
+    case Variable::log_ranks:
+      return std::log2(point.ranks);
+    case Variable::tree_levels:
+      return std::ceil(std::log2(point.ranks));
+    case Variable::full_tree_levels:
+      return std::floor(std::log2(point.ranks));
+    case Variable::faces_3d:
+      return faces(point.ranks, 3);
+    case Variable::faces_2d:
+      return faces(point.ranks, 2);
+    case Variable::ranks_per_node:
+      return point.ranks_per_node;
+    case Variable::other_local_ranks:
+      return std::max(point.ranks_per_node - 1, 0.0);
+    case Variable::threads:
+      return point.threads;
+    case Variable::other_threads:
+      return point.threads - 1;
+    case Variable::peers:
+      return point.peers;
+  }
+  return 0;
+}
+
+std::string name_of(const Factor& factor) {
+  if (factor.variable != Variable::parameter)
+    return std::string(kNames.at(static_cast<std::size_t>(factor.variable)));
+  const bool clashes = std::ranges::find(kNames, factor.parameter) != kNames.end() ||
+                       factor.parameter.starts_with(kParameterPrefix);
+  return std::string(clashes ? kParameterPrefix : "") + factor.parameter;
+}
+
+std::string exponent_text(int sixths) {
+  const int divisor = std::gcd(sixths, Factor::kWhole);
+  if (sixths == Factor::kWhole) return "";
+  if (divisor == Factor::kWhole) return fmt::format("^{}", sixths / divisor);
+  return fmt::format("^({}/{})", sixths / divisor, Factor::kWhole / divisor);
+}
+
+std::string factors_text(const Term& term) {
+  std::string text;
+  for (const Factor& factor : term.factors) text += " * " + name_of(factor) + exponent_text(factor.sixths);
+  return text;
+}
+
+/// Puts P under the line: " * (atoms/P)^(2/3)", " / P".
+std::string readable_factors(Term term) {
+  const auto divisor =
+      std::ranges::find_if(term.factors, [](const Factor& factor) { return factor.sixths < 0; });
+  if (divisor == term.factors.end()) return factors_text(term);
+  const int sixths = -divisor->sixths;
+  const std::string below = name_of(*divisor);
+  term.factors.erase(divisor);
+  if (term.factors.empty()) return " / " + below + exponent_text(sixths);
+  if (sixths == Factor::kWhole) return factors_text(term) + "/" + below;
+  if (std::ranges::any_of(term.factors, [&](const Factor& factor) { return factor.sixths % sixths != 0; })) {
+    return factors_text(term) + " / " + below + exponent_text(sixths);
+  }
+  for (Factor& factor : term.factors) factor.sixths = factor.sixths / sixths * Factor::kWhole;
+  return " * (" + factors_text(term).substr(3) + "/" + below + ")" + exponent_text(sixths);
+}
+
+double number_in(std::string_view text) {
+  const auto number = parse_number(text);
+  if (!number) throw std::invalid_argument(fmt::format("'{}' is not a number", text));
+  return *number;
+}
+
+Factor parse_factor(std::string_view text) {
+  Factor factor;
+  if (const std::size_t caret = text.find('^'); caret != std::string_view::npos) {
+    std::string_view exponent = text.substr(caret + 1);
+    if (exponent.starts_with('(') && exponent.ends_with(')'))
+      exponent = exponent.substr(1, exponent.size() - 2);
+    const auto parts = split(exponent, "/");
+    const double sixths = Factor::kWhole * number_in(parts[0]) / (parts.size() > 1 ? number_in(parts[1]) : 1);
+    if (!(std::abs(sixths) <= 6 * Factor::kWhole) || sixths != std::round(sixths)) {
+      throw std::invalid_argument(fmt::format("'{}' is not a power in halves or thirds, up to 6", exponent));
+    }
+    factor.sixths = static_cast<int>(sixths);
+    text = text.substr(0, caret);
+  }
+  if (const auto* known = std::find(kNames.begin() + 1, kNames.end(), text); known != kNames.end()) {
+    factor.variable = static_cast<Variable>(known - kNames.begin());
+    return factor;
+  }
+  if (text.starts_with(kParameterPrefix)) text.remove_prefix(kParameterPrefix.size());
+  if (!is_identifier(text)) throw std::invalid_argument(fmt::format("'{}' is not a variable", text));
+  return {Variable::parameter, factor.sixths, std::string(text)};
+}
+
+}  // namespace
+
+double Term::at(const Point& point) const {
+  double product = 1;
+  for (const Factor& factor : factors) {
+    const double value = value_of(factor, point);
+    product *= factor.sixths == Factor::kWhole
+                   ? value
+                   : std::pow(value, static_cast<double>(factor.sixths) / Factor::kWhole);
+  }
+  return product;
+}
+
+double Term::rank_exponent() const {
+  double exponent = 0;
+  for (const Factor& factor : factors) {
+    const double times = static_cast<double>(factor.sixths) / Factor::kWhole;
+    if (factor.variable == Variable::ranks || factor.variable == Variable::other_ranks) exponent += times;
+    if (factor.variable == Variable::faces_3d) exponent -= times * 2 / 3;
+    if (factor.variable == Variable::faces_2d) exponent -= times / 2;
+  }
+  return exponent;
+}
+
+bool Term::uses(Variable variable) const {
+  return std::ranges::find(factors, variable, &Factor::variable) != factors.end();
+}
+
+Term operator*(Term left, const Term& right) {
+  left.factors.insert(left.factors.end(), right.factors.begin(), right.factors.end());
+  return left;
+}
+
+Term power(Term term, int sixths) {
+  for (Factor& factor : term.factors) factor.sixths = factor.sixths * sixths / Factor::kWhole;
+  return term;
+}
+
+double Law::at(const Point& point) const {
+  double sum = 0;
+  for (const Summand& summand : summands) sum += summand.coefficient * summand.term.at(point);
+  return sum;
+}
+
+void Law::add(const Law& other, double times) {
+  for (const Summand& summand : other.summands) {
+    auto same = std::ranges::find(summands, summand.term, &Summand::term);
+    if (same == summands.end())
+      same =
+          summands.insert(summand.term.factors.empty() ? summands.begin() : summands.end(), {summand.term});
+    same->coefficient += times * summand.coefficient;
+    same->error = std::hypot(same->error, times * summand.error);
+  }
+}
+
+std::string describe(const Law& law) {
+  std::vector<std::string> parts;
+  for (const Summand& summand : law.summands) {
+    const double bytes = summand.coefficient;
+    parts.push_back((bytes < 999.5 ? fmt::format("{:.3g} B", bytes) : format_bytes(bytes)) +
+                    readable_factors(summand.term));
+  }
+  return parts.empty() ? "0 B" : fmt::format("{}", fmt::join(parts, " + "));
+}
+
+std::string to_text(const Law& law) {
+  std::vector<std::string> parts;
+  for (const Summand& summand : law.summands) {
+    const std::string error = summand.error > 0 ? fmt::format("~{:.3g}", summand.error) : "";
+    parts.push_back(fmt::format("{:.12g}{}{}", summand.coefficient, error, factors_text(summand.term)));
+  }
+  return parts.empty() ? "0" : fmt::format("{}", fmt::join(parts, " + "));
+}
+
+Law parse_law(std::string_view text) {
+  Law law;
+  for (const std::string_view part : split(text, " + ")) {
+    const auto pieces = split(part, "*");
+    const auto numbers = split(pieces[0], "~");
+    Summand summand{{}, number_in(numbers[0]), numbers.size() > 1 ? number_in(numbers[1]) : 0};
+    if (summand.coefficient < 0 || summand.error < 0)
+      throw std::invalid_argument("a coefficient is negative");
+    for (std::size_t i = 1; i < pieces.size(); ++i)
+      summand.term.factors.push_back(parse_factor(trim(pieces[i])));
+    if (summand.coefficient > 0) law.summands.push_back(summand);
+  }
+  return law;
+}
+
+}  // namespace wm::fit

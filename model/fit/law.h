@@ -1,0 +1,86 @@
+// Scaling laws: sums of terms with non-negative coefficients, each term a product of powers of variables.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wm::fit {
+
+/// The size and shape of a job.
+struct Point {
+  double ranks = 1;
+  double ranks_per_node = 0;  ///< 0 if not known
+  double threads = 1;
+  double peers = 0;  ///< the mean number of point-to-point peers of a rank; 0 if not known
+  std::map<std::string, double> parameters{};
+
+  bool operator==(const Point&) const = default;
+};
+
+enum class Variable : std::uint8_t {
+  parameter,
+  ranks,
+  other_ranks,       ///< P - 1
+  log_ranks,         ///< log2 P
+  tree_levels,       ///< log2 P, rounded up
+  full_tree_levels,  ///< log2 P, rounded down
+  faces_3d,          ///< a brick's surface on the most even process grid: P^(-2/3) if that is a cube
+  faces_2d,          ///< the same in two dimensions: P^(-1/2) on a square
+  ranks_per_node,
+  other_local_ranks,
+  threads,
+  other_threads,
+  peers,
+};
+
+struct Factor {
+  static constexpr int kWhole = 6;  ///< Exponents are in sixths, which covers halves and thirds.
+  Variable variable = Variable::ranks;
+  int sixths = kWhole;
+  std::string parameter{};
+
+  bool operator==(const Factor&) const = default;
+};
+
+/// With no factors, the constant 1.
+struct Term {
+  std::vector<Factor> factors;
+
+  double at(const Point& point) const;
+  /// The power of P that the term follows at large P, all else being equal.
+  double rank_exponent() const;
+  bool uses(Variable variable) const;
+
+  bool operator==(const Term&) const = default;
+};
+
+Term operator*(Term left, const Term& right);
+/// `sixths` / 6 is the power.
+Term power(Term term, int sixths);
+
+struct Summand {
+  Term term;
+  double coefficient = 0;
+  double error = 0;  ///< the coefficient's standard error
+};
+
+struct Law {
+  std::vector<Summand> summands;
+
+  double at(const Point& point) const;
+  /// Adds `times` another law, joining equal terms.
+  void add(const Law& other, double times = 1);
+};
+
+/// For people: "1.50 MiB + 8 B * P".
+std::string describe(const Law& law);
+
+/// Exact enough to be read back: "1572864~12 + 8 * P", where ~ gives a standard error.
+std::string to_text(const Law& law);
+/// Throws std::invalid_argument.
+Law parse_law(std::string_view text);
+
+}  // namespace wm::fit

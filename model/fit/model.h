@@ -1,0 +1,91 @@
+// A fitted model:
+//
+//   rank = max over rank classes and phases of the sum of their components' laws
+//   node = the private memory of its ranks + files and shared segments once
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/base/kind.h"
+#include "model/fit/estimate.h"
+
+namespace wm::fit {
+
+/// How a component's bytes count.
+enum class Pool {
+  heap,           ///< requested from the allocator
+  mapped,         ///< mapped directly, and private
+  private_pages,  ///< resident and private: static data and slack, or all of a rank in a table
+  files,          ///< resident in each rank, but in the node once
+  shared,         ///< what a rank has touched of shared segments
+  node_shared,    ///< a node's shared segments
+};
+inline constexpr std::array<std::string_view, 6> kPoolNames{"heap",  "mapped", "private",
+                                                            "files", "shared", "node"};
+
+struct Component {
+  std::string name;
+  Kind kind = Kind::application;
+  Pool pool = Pool::heap;
+  bool transport = false;   ///< the traced MPI transport's, which a target system replaces
+  bool per_thread = false;  ///< allocated inside OpenMP parallel regions
+  bool imbalance = false;   ///< what the worst rank of its class has above the mean
+  double touched = 1;       ///< the share of its bytes that is resident
+  Estimate estimate{};
+  std::vector<double> measured{};  ///< by run; NaN where a run says nothing
+};
+
+/// Numbers are places in Model::components.
+using ComponentList = std::vector<std::size_t>;
+
+struct Phase {
+  std::string name;
+  ComponentList components;
+};
+
+struct RankClass {
+  std::string name;
+  double share = 1;  ///< of a node's ranks; 0 if it has one on the fullest node, whatever the size
+  std::vector<Phase> phases;
+  ComponentList overheads;  ///< resident in every phase
+};
+
+struct MeasuredRun {
+  std::string source;
+  Point point;
+  double heap = 0;
+  double resident = 0;
+};
+
+/// The largest runs, as predicted by a model of the others.
+struct Backtest {
+  double ranks = 0;
+  double error = 0;  ///< predicted / measured - 1, for the figure that is further off
+};
+
+struct Model {
+  std::string program;
+  std::string mpi_library;
+  bool from_tables = false;
+  std::vector<MeasuredRun> runs;        ///< in order of rank count
+  std::vector<MeasuredRun> unfinished;  ///< lower bounds
+  std::vector<Component> components;
+  std::vector<RankClass> classes;  ///< the ordinary ranks come first
+  ComponentList node_components;
+  Term volume;  ///< the problem's size in the parameters
+  std::optional<Backtest> backtest;
+  /// The laws' error that the runs cannot show, as a log standard deviation at twice the largest run.
+  double drift = 0;
+  std::vector<std::string> warnings;
+
+  std::vector<Point> points() const {
+    std::vector<Point> all(runs.size());
+    std::ranges::transform(runs, all.begin(), &MeasuredRun::point);
+    return all;
+  }
+};
+
+}  // namespace wm::fit

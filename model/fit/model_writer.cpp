@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+#include <yaml-cpp/emitter.h>
+
+#include <cmath>
+
+#include "model/base/files.h"
+#include "model/fit/model_file.h"
+
+namespace wm::fit {
+namespace {
+
+constexpr const char* kPreamble =
+    R"(# A wmpredict model. Sizes are bytes, and P is the number of ranks.
+# A rank's memory is the largest, over classes and phases, of the sum of their components.
+# Predictions use each component's `laws`: "probability: law", where ~ gives a standard error.
+# Its `summary` and `measured` are for reading only.
+)";
+
+class ModelEmitter {
+ public:
+  std::string emit(const Model& model) {
+    out_ << YAML::BeginMap;
+    entry("wmpredict_model", kModelFormatVersion);
+    text("program", model.program);
+    text("mpi_library", model.mpi_library);
+    entry("fitted_from", model.from_tables ? "tables" : "traces");
+    entry("problem_size", to_text({{{model.volume, 1}}}));
+    number("drift", model.drift);
+    if (model.backtest) {
+      out_ << YAML::Key << "backtest" << YAML::Flow << YAML::BeginMap;
+      number("ranks", model.backtest->ranks);
+      number("error", model.backtest->error);
+      out_ << YAML::EndMap;
+    }
+    list("warnings", model.warnings,
+         [&](const std::string& warning) { out_ << YAML::DoubleQuoted << warning; });
+    list("runs", model.runs, [&](const MeasuredRun& run) { emit(run); });
+    list("unfinished_runs", model.unfinished, [&](const MeasuredRun& run) { emit(run); });
+    list("classes", model.classes, [&](const RankClass& rank_class) { emit(rank_class); });
+    numbers("node_components", model.node_components);
+    std::size_t id = 0;
+    list("components", model.components,
+         [&](const Component& component) { emit(id++, component, model.runs.back().point); });
+    entry("end", true);  // A file that was cut short may still be valid YAML.
+    out_ << YAML::EndMap;
+    return kPreamble + std::string(out_.c_str()) + "\n";
+  }
+
+ private:
+  template <typename Value>
+  void entry(const char* key, const Value& value) {
+    out_ << YAML::Key << key << YAML::Value << value;
+  }
+  void text(const char* key, const std::string& value) {
+    out_ << YAML::Key << key << YAML::Value << YAML::DoubleQuoted << value;
+  }
+  void number(const char* key, double value) { entry(key, fmt::format("{}", value)); }
+  void numbers(const char* key, const ComponentList& ids) {
+    entry(key, fmt::format("{}", fmt::join(ids, " ")));
+  }
+
+  template <typename Item, typename EmitItem>
+  void list(const char* key, const std::vector<Item>& items, EmitItem emit_item) {
+    out_ << YAML::Key << key << YAML::Value << (items.empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+    for (const Item& item : items) emit_item(item);
+    out_ << YAML::EndSeq;
+  }
+
+  void emit(const MeasuredRun& run) {
+    out_ << YAML::Flow << YAML::BeginMap;
+    number("ranks", run.point.ranks);
+    number("ranks_per_node", run.point.ranks_per_node);
+    number("threads", run.point.threads);
+    number("peers", run.point.peers);
+    out_ << YAML::Key << "parameters" << YAML::BeginMap;
+    for (const auto& [name, value] : run.point.parameters)
+      out_ << YAML::Key << YAML::DoubleQuoted << name << fmt::format("{}", value);
+    out_ << YAML::EndMap;
+    number("heap", run.heap);
+    number("resident", run.resident);
+    text("source", run.source);
+    out_ << YAML::EndMap;
+  }
+
+  void emit(const RankClass& rank_class) {
+    out_ << YAML::BeginMap;
+    text("name", rank_class.name);
+    number("share", rank_class.share);
+    list("phases", rank_class.phases, [&](const Phase& phase) {
+      out_ << YAML::BeginMap;
+      text("name", phase.name);
+      numbers("components", phase.components);
+      out_ << YAML::EndMap;
+    });
+    numbers("overheads", rank_class.overheads);
+    out_ << YAML::EndMap;
+  }
+
+  void emit(std::size_t id, const Component& component, const Point& largest) {
+    const Estimate& estimate = component.estimate;
+    out_ << YAML::BeginMap;
+    entry("id", id);
+    text("name", component.name);
+    entry("summary", describe(estimate.median_law(largest)));
+    entry("kind", std::string(name_of(component.kind)));
+    entry("pool", std::string(kPoolNames.at(static_cast<std::size_t>(component.pool))));
+    for (const auto& [key, is_set] : {std::pair("exact", estimate.exact),
+                                      {"transport", component.transport},
+                                      {"per_thread", component.per_thread},
+                                      {"imbalance", component.imbalance}}) {
+      if (is_set) entry(key, true);
+    }
+    if (component.touched != 1) entry("touched", fmt::format("{:.6g}", component.touched));
+    if (estimate.staircase.step > 0) {
+      number("step", estimate.staircase.step);
+      number("floor", estimate.staircase.floor);
+    }
+    entry("measured", fmt::format("{:.0f}", fmt::join(component.measured, " ")));
+    // One block of text, which loads several times as fast as a list would.
+    std::string laws;
+    for (const Alternative& alternative : estimate.alternatives) {
+      laws +=
+          fmt::format("{}{:.3f}: {}", laws.empty() ? "" : "\n", alternative.weight, to_text(alternative.law));
+    }
+    out_ << YAML::Key << "laws" << YAML::Value << YAML::Literal << laws << YAML::EndMap;
+  }
+
+  YAML::Emitter out_;
+};
+
+}  // namespace
+
+void save_model(const Model& model, const std::filesystem::path& path) {
+  write_file(path, ModelEmitter().emit(model));
+}
+
+}  // namespace wm::fit

@@ -1,0 +1,170 @@
+#include "model/fit/terms.h"
+
+#include <algorithm>
+
+namespace wm::fit {
+namespace {
+
+constexpr int kThird = 2;
+constexpr int kHalf = 3;
+constexpr int kTwoThirds = 4;
+constexpr int kWhole = Factor::kWhole;
+
+Term of(Variable variable, int sixths = kWhole) { return {{{variable, sixths}}}; }
+Term of(const std::string& parameter, int sixths = kWhole) {
+  return {{{Variable::parameter, sixths, parameter}}};
+}
+
+class TermList {
+ public:
+  TermList(std::span<const Point> points, const Volume& volume)
+      : points_(points), volume_(volume), load_(volume.term * of(Variable::ranks, -kWhole)) {
+    add({}, 4);
+  }
+
+  /// Shares of the problem, and their surfaces.
+  void add_shares(double odds) {
+    const double divided = volume_.per_rank ? 0.1 * odds : odds;
+    add(load_, divided);
+    add(power(load_, kTwoThirds), 0.6 * divided);
+    add(power(load_, kHalf), 0.2 * divided);
+    add(power(load_, kThird), 0.2 * divided);
+    add(power(volume_.term, kTwoThirds) * of(Variable::faces_3d), 0.3 * divided);
+    add(power(volume_.term, kHalf) * of(Variable::faces_2d), 0.03 * divided);
+    if (volume_.term.factors.empty()) return;
+
+    add(volume_.term, volume_.per_rank ? odds : 0.1 * odds);
+    add(power(volume_.term, kTwoThirds), volume_.per_rank ? 0.6 * odds : 0.02 * odds);
+    add(power(volume_.term, kHalf), 0.01 * odds);
+    add(power(volume_.term, kThird), 0.02 * odds);
+    add(volume_.term * of(Variable::ranks, -kHalf), 0.01 * odds);
+    add(volume_.term * of(Variable::ranks), 0.0005 * odds);
+    add(of(Variable::ranks, -kWhole), 0.02 * odds);
+    for (const std::string& parameter : varied_parameters(points_)) {
+      const Term share = of(parameter) * of(Variable::ranks, -kWhole);
+      add(of(parameter), 0.03 * odds);
+      add(share, 0.05 * odds);
+      add(power(share, kTwoThirds), 0.005 * odds);
+      add(of(parameter, 2 * kWhole), 0.002 * odds);
+      add(of(parameter, 2 * kWhole) * of(Variable::ranks, -kWhole), 0.005 * odds);
+    }
+  }
+
+  void add_growth(double odds) {
+    add(of(Variable::log_ranks), 0.15 * odds);
+    add(of(Variable::tree_levels), 0.01 * odds);
+    add(of(Variable::full_tree_levels), 0.002 * odds);
+    add(of(Variable::ranks, kHalf), 0.015 * odds);
+    add(of(Variable::ranks), 0.04 * odds);
+    add(of(Variable::other_ranks), 0.01 * odds);
+    add(of(Variable::ranks, 2 * kWhole), 0.0002 * odds);
+    add(of(Variable::ranks) * of(Variable::other_ranks), 0.00002 * odds);
+    add(of(Variable::ranks) * of(Variable::log_ranks), 0.0001 * odds);
+    const auto peers = [](const Point& point) { return point.peers; };
+    if (std::ranges::min(points_, {}, peers).peers > 0 && varies(points_, peers))
+      add(of(Variable::peers), 0.3 * odds);
+  }
+
+  void add_local_ranks(double odds) {
+    if (!local_ranks_vary()) return;
+    add(of(Variable::ranks_per_node), odds);
+    add(of(Variable::other_local_ranks), odds / 4);
+  }
+
+  void add_node_shares(double odds) {
+    if (!local_ranks_vary()) return;
+    add(load_ * of(Variable::ranks_per_node), odds);
+    add(of(Variable::ranks_per_node) * of(Variable::other_local_ranks), odds / 10);
+  }
+
+  void add_threads() {
+    if (!varies(points_, [](const Point& point) { return point.threads; })) return;
+    add(of(Variable::threads), 0.5);
+    add(of(Variable::other_threads), 0.1);
+    add((volume_.per_rank ? volume_.term : load_) * of(Variable::threads), 0.05);
+    add(of(Variable::ranks) * of(Variable::threads), 0.002);
+  }
+
+  void add(const Term& term, double odds) {
+    if (std::ranges::find(candidates_, term, &Candidate::term) == candidates_.end())
+      candidates_.push_back({term, odds});
+  }
+
+  bool on_one_node() const {
+    return std::ranges::all_of(points_,
+                               [](const Point& point) { return point.ranks_per_node == point.ranks; });
+  }
+
+  std::vector<Candidate> take() { return std::move(candidates_); }
+
+ private:
+  bool local_ranks_vary() const {
+    const auto local = [](const Point& point) { return point.ranks_per_node; };
+    return std::ranges::min(points_, {}, local).ranks_per_node > 0 && varies(points_, local);
+  }
+
+  std::span<const Point> points_;
+  const Volume& volume_;
+  Term load_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+std::vector<std::string> varied_parameters(std::span<const Point> points) {
+  std::vector<std::string> names;
+  for (const auto& parameter : points.front().parameters) {
+    if (varies(points, [&](const Point& point) { return point.parameters.at(parameter.first); }))
+      names.push_back(parameter.first);
+  }
+  return names;
+}
+
+std::vector<Candidate> possible_volumes(std::span<const Point> points) {
+  const std::vector<std::string> names = varied_parameters(points);
+  const int highest_power = names.size() <= 3 ? 3 : 1;
+  std::vector<Candidate> volumes{{}};
+  for (const std::string& name : names) {
+    for (std::size_t i = 0, count = volumes.size(); i < count; ++i) {
+      for (int exponent = 1; exponent <= highest_power; ++exponent) {
+        volumes.push_back(
+            {volumes[i].term * of(name, exponent * kWhole), volumes[i].odds * (exponent == 1 ? 0.8 : 0.2)});
+      }
+    }
+  }
+  if (!names.empty()) volumes.erase(volumes.begin());
+  return volumes;
+}
+
+std::vector<Candidate> candidate_terms(std::span<const Point> points, const Volume& volume, Habit habit) {
+  TermList terms(points, volume);
+  switch (habit) {
+    case Habit::application:
+    case Habit::whole_rank:
+      terms.add_shares(1);
+      terms.add_growth(1);
+      terms.add_local_ranks(terms.on_one_node() ? 0.001 : 0.04);
+      break;
+    case Habit::mpi:
+      terms.add_shares(0.2);
+      terms.add_growth(1);
+      terms.add_local_ranks(0.2);
+      break;
+    case Habit::overhead:
+      terms.add_shares(0.5);
+      terms.add_growth(0.1);
+      terms.add_local_ranks(0.01);
+      break;
+    case Habit::shared:
+    case Habit::node:
+      terms.add_shares(0.2);
+      terms.add_local_ranks(1);
+      terms.add_node_shares(0.1);
+      terms.add(of(Variable::ranks), 0.002);
+      break;
+  }
+  terms.add_threads();
+  return terms.take();
+}
+
+}  // namespace wm::fit

@@ -1,0 +1,50 @@
+// The terms that laws are made of, from how parallel codes are built, each with its prior odds.
+// A term that grows starts unlikely: noise cannot bring it in, but exact byte counts can, however small.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/fit/law.h"
+
+namespace wm::fit {
+
+/// What a quantity is, which decides what it may depend on.
+enum class Habit {
+  application,
+  mpi,         ///< on one node, its growth is more likely per local rank than per rank
+  overhead,    ///< slack, static data and files
+  shared,      ///< what a rank touches of its node's shared segments
+  node,        ///< a node's shared segments
+  whole_rank,  ///< a total from a table
+};
+
+struct Candidate {
+  Term term;
+  double odds = 1;
+};
+
+/// The problem's size as a product of parameters: atoms, or edge^3.
+struct Volume {
+  Term term;
+  bool per_rank = false;  ///< it is given for one rank, as in weak scaling
+};
+
+template <typename Value>
+bool varies(std::span<const Point> points, Value value) {
+  for (const Point& point : points) {
+    if (value(point) != value(points.front())) return true;
+  }
+  return false;
+}
+
+/// The parameters that are not the same in all runs.
+std::vector<std::string> varied_parameters(std::span<const Point> points);
+
+/// Every product of the varied parameters that could be the problem's size, with its prior odds.
+std::vector<Candidate> possible_volumes(std::span<const Point> points);
+
+/// Only terms in variables that the runs vary. The first is the constant.
+std::vector<Candidate> candidate_terms(std::span<const Point> points, const Volume& volume, Habit habit);
+
+}  // namespace wm::fit

@@ -1,0 +1,85 @@
+#include "model/fit/validation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/base/error.h"
+#include "model/base/text.h"
+#include "model/fit/footprint.h"
+
+namespace wm::fit {
+namespace {
+
+/// Ordinary least squares in x = 1/P, or in the load per rank if the problem's size varies.
+double baseline_at(const Model& model, const Point& point, double MeasuredRun::*figure) {
+  const auto x = [&](const Point& at) { return model.volume.at(at) / at.ranks; };
+  const auto count = static_cast<double>(model.runs.size());
+  double mean_x = 0;
+  double mean_y = 0;
+  for (const MeasuredRun& run : model.runs) {
+    mean_x += x(run.point) / count;
+    mean_y += run.*figure / count;
+  }
+  double xx = 0;
+  double xy = 0;
+  for (const MeasuredRun& run : model.runs) {
+    xx += std::pow(x(run.point) - mean_x, 2);
+    xy += (x(run.point) - mean_x) * (run.*figure - mean_y);
+  }
+  return std::max(0.0, mean_y + (xx > 1e-18 * mean_x * mean_x ? xy / xx * (x(point) - mean_x) : 0));
+}
+
+double median_size(const std::vector<Check>& checks, double (Check::*error)() const) {
+  std::vector<double> sizes;
+  sizes.reserve(checks.size());
+  for (const Check& check : checks) sizes.push_back(std::abs((check.*error)()));
+  std::ranges::sort(sizes);
+  return (sizes[(sizes.size() - 1) / 2] + sizes[sizes.size() / 2]) / 2;
+}
+
+}  // namespace
+
+Validation validate(const profile::Profiles& profiles, std::optional<std::size_t> hidden) {
+  std::vector<const profile::RunProfile*> runs;
+  std::vector<double> counts;
+  for (const profile::RunProfile& run : profiles.runs) {
+    if (!run.complete) continue;
+    runs.push_back(&run);
+    if (counts.empty() || counts.back() != run.ranks) counts.push_back(run.ranks);
+  }
+  const std::size_t hide = hidden.value_or(counts.size() > kMinRankCounts + 1 ? 2 : 1);
+  if (counts.size() < kMinRankCounts + hide) {
+    throw Error(
+        "validation needs complete runs at {} or more rank counts, {} to fit and {} to hide, and these have "
+        "{}. Add a run at {}.",
+        kMinRankCounts + hide, kMinRankCounts, hide, counts.size(),
+        counted(counts.empty() ? 4 : 2 * counts.back(), "rank"));
+  }
+  const auto first_hidden =
+      std::ranges::find(runs, counts[counts.size() - hide], &profile::RunProfile::ranks);
+  const Model model = fit_model(profiles, {runs.begin(), first_hidden});
+
+  Validation validation{model.runs.size(), model.runs.back().point.ranks, {}};
+  for (const profile::RunProfile* profile : Runs(first_hidden, runs.end())) {
+    const MeasuredRun run = measured(*profile);
+    const Footprint footprint = footprint_at(model, run.point);
+    if (run.heap > 0)
+      validation.checks.push_back(
+          {run, true, run.heap, footprint.heap.figure(), baseline_at(model, run.point, &MeasuredRun::heap)});
+    if (run.resident > 0) {
+      validation.checks.push_back({run, false, run.resident, footprint.resident.figure(),
+                                   baseline_at(model, run.point, &MeasuredRun::resident)});
+    }
+  }
+  if (validation.checks.empty())
+    throw Error("the largest runs recorded no memory, so there is nothing to predict. Record them again.");
+  validation.median_error = median_size(validation.checks, &Check::error);
+  validation.baseline_median_error = median_size(validation.checks, &Check::baseline_error);
+  for (const Check& check : validation.checks)
+    validation.worst_error = std::max(validation.worst_error, std::abs(check.error()));
+  validation.coverage = static_cast<double>(std::ranges::count_if(validation.checks, &Check::is_covered)) /
+                        static_cast<double>(validation.checks.size());
+  return validation;
+}
+
+}  // namespace wm::fit

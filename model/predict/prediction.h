@@ -1,0 +1,44 @@
+// The answer for one job on one system.
+#pragma once
+
+#include "model/fit/footprint.h"
+#include "model/predict/mpi_overhead.h"
+#include "model/predict/target.h"
+
+namespace wm::predict {
+
+enum class Verdict { fits, at_risk, does_not_fit, unknown };
+
+/// As the command contract spells it: "at-risk".
+std::string_view name_of(Verdict verdict);
+
+/// A rank class in one of its phases.
+struct Scenario {
+  std::string ranks;
+  std::string phase;  ///< named after the component that is live in it; empty if the class has only one
+  double heap_bytes = 0;
+};
+
+/// A figure that the inputs cannot give is empty.
+struct Prediction {
+  Job job;
+  std::string system;
+  Verdict verdict = Verdict::unknown;
+  std::optional<fit::Figure> heap;
+  fit::Figure resident;
+  std::optional<fit::Figure> mpi;
+  std::optional<fit::Figure> node;
+  std::optional<MpiOverhead> transport;   ///< on a target system
+  std::vector<fit::Share> components;     ///< of the first scenario, largest first
+  std::vector<Scenario> scenarios;        ///< the peak first
+  std::optional<double> peak_from_ranks;  ///< if another scenario is the peak at the traced scale
+  std::vector<std::string> warnings;
+};
+
+/// The figures and the verdict alone, for searches over many jobs.
+Prediction assess(const fit::Model& model, const Target& target);
+
+/// With components, scenarios and warnings.
+Prediction predict(const fit::Model& model, const Target& target);
+
+}  // namespace wm::predict

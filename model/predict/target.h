@@ -1,0 +1,36 @@
+// The job that a user asks about, with the defaults filled in from the model and the system.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "model/fit/model.h"
+#include "model/system/system.h"
+
+namespace wm::predict {
+
+inline constexpr const char* kAsTraced = "as-traced";
+inline constexpr double kDefaultMarginPercent = 10;
+inline constexpr std::int64_t kMaxCores = 1'000'000'000;
+
+struct Target {
+  std::int64_t cores = 1;
+  std::optional<system::System> system{};  ///< none: the traced runs' own MPI stack and transport
+  std::optional<std::int64_t> ranks_per_node{};
+  std::optional<std::int64_t> threads_per_rank{};
+  std::map<std::string, double> parameters{};
+  std::optional<double> node_memory{};
+  double margin_percent = kDefaultMarginPercent;
+};
+
+struct Job {
+  fit::Point point;
+  double nodes = 0;             ///< 0 if the ranks per node are not known
+  std::optional<double> limit;  ///< on a node's memory, less the margin
+};
+
+/// Throws a UsageError for a job that cannot be laid out, or a parameter that is missing or unknown.
+Job lay_out(const fit::Model& model, const Target& target);
+
+}  // namespace wm::predict

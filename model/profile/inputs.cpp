@@ -1,0 +1,138 @@
+#include "model/profile/inputs.h"
+
+#include <algorithm>
+#include <set>
+
+#include "model/base/error.h"
+#include "model/base/files.h"
+#include "model/profile/table.h"
+#include "model/trace/libraries.h"
+#include "model/trace/names.h"
+
+namespace wm::profile {
+namespace {
+
+bool is_trace(const std::string& path) {
+  if (!std::filesystem::is_regular_file(path)) return false;  // A pipe can be read only once.
+  std::array<char, 8> start{};
+  const auto length =
+      static_cast<std::size_t>(open_for_reading(path).read(start.data(), start.size()).gcount());
+  return trace::looks_like_trace({start.data(), length}) || path.ends_with(".wm");
+}
+
+/// The functions of the application that allocate or lead to an allocation.
+std::set<std::string> functions_of(const trace::Definitions& definitions) {
+  std::set<std::string> functions;
+  const auto is_application = [&](const trace::Frame& frame) {
+    return trace::classify_library(definitions.modules[frame.module].path) == trace::Library::application;
+  };
+  // What MPI and the loader call is the same in every program.
+  std::vector<bool> foreign(definitions.nodes.size());
+  for (std::size_t id = 1; id < foreign.size(); ++id) {
+    const trace::Frame& frame = definitions.frames[definitions.nodes[id].frame];
+    const trace::Library library = trace::classify_library(definitions.modules[frame.module].path);
+    foreign[id] =
+        foreign[definitions.nodes[id].parent] || trace::is_mpi(library) || library == trace::Library::loader;
+    if (!foreign[id] && !frame.function.empty() && is_application(frame)) functions.insert(frame.function);
+  }
+  functions.erase("main");
+  functions.erase("_start");
+  return functions;
+}
+
+std::string build_of(const trace::Reader& trace) {
+  const auto& modules = trace.definitions().modules;
+  const auto program = std::ranges::find(modules, trace.run().program, &trace::Module::path);
+  return program != modules.end() ? program->build_id : "";
+}
+
+/// A rebuild may change the name or every address, but it keeps most of the functions.
+bool is_same_program(const trace::Reader& a, const trace::Reader& b) {
+  if (!build_of(a).empty() && build_of(a) == build_of(b)) return true;
+  const std::set<std::string> of_a = functions_of(a.definitions());
+  const std::set<std::string> of_b = functions_of(b.definitions());
+  const std::size_t shared =
+      std::ranges::count_if(of_a, [&](const std::string& name) { return of_b.contains(name); });
+  if (trace::file_name(a.run().program) == trace::file_name(b.run().program)) {
+    return shared > 0 || std::min(of_a.size(), of_b.size()) < 2;
+  }
+  return shared >= 2 && 10 * shared >= 9 * std::max(of_a.size(), of_b.size());
+}
+
+Profiles load_traces(const std::vector<std::string>& paths, const InputOptions& options) {
+  std::vector<trace::Reader> traces;
+  traces.reserve(paths.size());
+  for (const std::string& path : paths) {
+    const trace::Reader& trace = traces.emplace_back(path);
+    if (options.allow_different_programs || is_same_program(traces.front(), trace)) continue;
+    throw Error(
+        "{} and {} are runs of different programs ({} and {}). Fit them apart, or add "
+        "--allow-different-programs.",
+        paths.front(), path, traces.front().run().program, trace.run().program);
+  }
+  Profiles profiles = profile_traces(traces, options.progress);
+  for (const trace::Reader& trace : traces) {
+    if (trace.run().complete && trace.run().exit_status != 0) {
+      profiles.notes.push_back(fmt::format("{} ended with status {}. If it stopped early, record it again.",
+                                           trace.path().string(), trace.run().exit_status));
+    }
+    for (const std::string& warning : trace.run().warnings)
+      profiles.notes.push_back(trace.path().string() + ": " + warning);
+  }
+  return profiles;
+}
+
+Profiles load_tables(const std::vector<std::string>& paths) {
+  Profiles profiles;
+  profiles.from_tables = true;
+  profiles.program = std::filesystem::path(paths.front()).filename();
+  for (const std::string& path : paths) {
+    std::ranges::move(parse_table(read_file(path, kMaxTableBytes), path, profiles.notes),
+                      std::back_inserter(profiles.runs));
+  }
+  return profiles;
+}
+
+void check_parameters(const std::vector<RunProfile>& runs) {
+  const RunProfile& fullest =
+      *std::ranges::max_element(runs, {}, [](const RunProfile& run) { return run.parameters.size(); });
+  for (const RunProfile& run : runs) {
+    for (const auto& parameter : fullest.parameters) {
+      if (run.parameters.contains(parameter.first)) continue;
+      throw Error("{} has a value for {}, and {} has none. Give every run the same parameters.",
+                  fullest.source, parameter.first, run.source);
+    }
+  }
+}
+
+void check_count(std::size_t runs) {
+  if (runs > kMaxRuns)
+    throw Error("{} runs are past the limit of {}. Keep a few for each size.", runs, kMaxRuns);
+}
+
+}  // namespace
+
+Profiles load_inputs(const std::vector<std::string>& paths, const InputOptions& options) {
+  check_count(paths.size());
+  std::vector<std::string> traces;
+  std::vector<std::string> tables;
+  std::set<std::filesystem::path> seen;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    const std::filesystem::path real = std::filesystem::canonical(path, ignored);
+    if (real.empty() || seen.insert(real).second) (is_trace(path) ? traces : tables).push_back(path);
+  }
+  Profiles profiles = tables.empty() ? load_traces(traces, options) : load_tables(tables);
+  if (!tables.empty() && !traces.empty()) {
+    throw Error("{} is a table and {} is a trace, and the two cannot be fitted together. Fit them apart.",
+                tables.front(), traces.front());
+  }
+  check_count(profiles.runs.size());
+  check_parameters(profiles.runs);
+  std::ranges::stable_sort(profiles.runs, {}, [](const RunProfile& run) {
+    return std::tie(run.ranks, run.parameters, run.threads);
+  });
+  return profiles;
+}
+
+}  // namespace wm::profile

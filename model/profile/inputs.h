@@ -1,0 +1,20 @@
+// Reads the inputs of a fit, telling traces from tables by their content.
+#pragma once
+
+#include <filesystem>
+
+#include "model/profile/traces.h"
+
+namespace wm::profile {
+
+inline constexpr std::size_t kMaxRuns = 2000;
+
+struct InputOptions {
+  bool allow_different_programs = false;
+  ShowProgress progress;
+};
+
+/// Runs come in order of rank count. All have the same parameters.
+Profiles load_inputs(const std::vector<std::string>& paths, const InputOptions& options = {});
+
+}  // namespace wm::profile

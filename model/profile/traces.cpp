@@ -1,0 +1,218 @@
+#include "model/profile/traces.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "model/profile/segments.h"
+#include "model/trace/libraries.h"
+
+namespace wm::profile {
+namespace {
+
+using trace::Space;
+
+constexpr std::size_t kMaxEvenRanks = 480;
+constexpr std::size_t kWorstRanks = 32;
+
+std::set<std::size_t> ranks_to_read(const std::vector<trace::RankSummary>& ranks) {
+  std::vector<std::size_t> order(ranks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(), [&](std::size_t index) { return ranks[index].peak_heap_bytes; });
+  order.resize(std::min(order.size(), kWorstRanks));
+  std::set<std::size_t> chosen(order.begin(), order.end());
+  // An odd stride does not fall in step with the nodes.
+  const std::size_t stride =
+      ranks.size() <= kMaxEvenRanks + kWorstRanks ? 1 : (ranks.size() / kMaxEvenRanks + 1) | 1;
+  for (std::size_t index = 0; index < ranks.size(); index += stride) chosen.insert(index);
+  chosen.insert(ranks.size() - 1);
+  return chosen;
+}
+
+std::vector<Step> steps_of(const std::map<std::uint32_t, double>& bytes) {
+  std::vector<Step> steps;
+  for (const auto& [component, amount] : bytes) {
+    if (amount != 0) steps.push_back({component, amount});
+  }
+  return steps;
+}
+
+class RankReducer {
+ public:
+  RankReducer(const std::vector<Component>& components, const std::vector<std::uint32_t>& component_of_site)
+      : components_(components), component_of_site_(component_of_site) {}
+
+  RankProfile reduce(const trace::RankSummary& summary, const trace::RankHistory& history) const {
+    RankProfile rank;
+    rank.rank = summary.rank;
+    rank.peak_heap = static_cast<double>(summary.peak_heap_bytes);
+    rank.peak_resident = static_cast<double>(summary.peak_resident.total());
+    rank.static_bytes = static_cast<double>(summary.static_bytes);
+    add_moments(history, rank);
+    add_segments(history, summary.peak_resident, rank);
+
+    std::map<std::uint32_t, double> noise;
+    for (const trace::SiteDetail& detail : history.details) {
+      double& error = noise[component_of_site_[detail.site]];
+      error = std::hypot(error, static_cast<double>(detail.noise_bytes));
+    }
+    rank.noise = steps_of(noise);
+    return rank;
+  }
+
+ private:
+  void add_moments(const trace::RankHistory& history, RankProfile& rank) const {
+    std::vector<double> live(components_.size());
+    std::map<std::uint32_t, double> pending;
+    rank.peaks = live;
+    bool rose = false;
+    const auto keep_moment = [&] {
+      for (const Step step : steps_of(pending)) {
+        rank.steps.push_back(step);
+        rank.peaks[step.component] = std::max(rank.peaks[step.component], live[step.component] += step.bytes);
+      }
+      rank.moment_ends.push_back(static_cast<std::uint32_t>(rank.steps.size()));
+      pending.clear();
+      rose = false;
+    };
+
+    std::size_t next = 0;
+    std::map<std::uint32_t, double> changes;
+    for (const trace::Moment& moment : history.moments) {
+      changes.clear();
+      for (; next < moment.end; ++next) {
+        const std::uint32_t component = component_of_site_[history.changes[next].site];
+        if (components_[component].space != Space::shared)
+          changes[component] += static_cast<double>(history.changes[next].bytes);
+      }
+      if (rose && std::ranges::any_of(changes, [](const auto& change) { return change.second < 0; }))
+        keep_moment();
+      for (const auto& [component, bytes] : changes) {
+        pending[component] += bytes;
+        rose |= bytes > 0;
+      }
+    }
+    if (rose || rank.moment_ends.empty()) keep_moment();
+  }
+
+  /// Segments are measured at their fullest, so they are scaled down to what the resident peak had.
+  void add_segments(const trace::RankHistory& history, const trace::Resident& peak, RankProfile& rank) const {
+    double in_memory = 0;
+    double on_disk = 0;
+    for (const trace::Segment& segment : history.segments) {
+      (segment.on_disk ? on_disk : in_memory) += static_cast<double>(segment.own_resident_bytes);
+    }
+    const double memory_scale = std::min(1.0, static_cast<double>(peak.shared) / std::max(in_memory, 1.0));
+    const double disk_scale = std::min(1.0, static_cast<double>(peak.file) / std::max(on_disk, 1.0));
+    std::map<std::uint32_t, double> shared;
+    for (const trace::Segment& segment : history.segments) {
+      shared[component_of_site_[segment.site]] +=
+          static_cast<double>(segment.own_resident_bytes) * (segment.on_disk ? disk_scale : memory_scale);
+    }
+    rank.shared = steps_of(shared);
+    rank.file_bytes = std::max(0.0, static_cast<double>(peak.file) - on_disk);
+    rank.other_shared_bytes = std::max(0.0, static_cast<double>(peak.shared) - in_memory);
+  }
+
+  const std::vector<Component>& components_;
+  const std::vector<std::uint32_t>& component_of_site_;
+};
+
+/// Weighs each site's touched share by the most that it held.
+class TouchedShares {
+ public:
+  explicit TouchedShares(std::size_t components) : requested_(components), untouched_(components) {}
+
+  void add(const trace::RankHistory& history, const std::vector<std::uint32_t>& component_of_site) {
+    std::vector<std::int64_t> live(component_of_site.size());
+    std::vector<std::int64_t> peak(live.size());
+    for (const trace::Change& change : history.changes) {
+      peak[change.site] = std::max(peak[change.site], live[change.site] += change.bytes);
+    }
+    for (std::size_t site = 0; site < peak.size(); ++site)
+      requested_[component_of_site[site]] += static_cast<double>(peak[site]);
+    for (const trace::SiteDetail& detail : history.details) {
+      const double share = static_cast<double>(detail.touched_per_mille) / trace::SiteDetail::kWhole;
+      untouched_[component_of_site[detail.site]] += (1 - share) * static_cast<double>(peak[detail.site]);
+    }
+  }
+
+  std::vector<double> shares() const {
+    std::vector<double> shares(requested_.size());
+    for (std::size_t i = 0; i < shares.size(); ++i)
+      shares[i] = std::max(0.0, 1 - untouched_[i] / std::max(requested_[i], 1.0));
+    return shares;
+  }
+
+ private:
+  std::vector<double> requested_;
+  std::vector<double> untouched_;
+};
+
+RunProfile describe_run(const trace::Reader& trace) {
+  RunProfile run;
+  run.source = trace.path().string();
+  run.ranks = trace.run().ranks;
+  run.parameters = trace.run().parameters;
+  run.complete = trace.run().complete;
+  std::vector<double> ranks_on_host(trace.run().hosts.size());
+  for (const trace::RankSummary& rank : trace.ranks()) {
+    run.ranks_per_node = std::max(run.ranks_per_node, ++ranks_on_host[rank.host]);
+    run.threads = std::max<double>(run.threads, rank.threads);
+    run.peak_heap = std::max(run.peak_heap, static_cast<double>(rank.peak_heap_bytes));
+    run.peak_resident = std::max(run.peak_resident, static_cast<double>(rank.peak_resident.total()));
+  }
+  return run;
+}
+
+void add_ranks(const trace::Reader& trace, const std::vector<Component>& components,
+               const std::vector<std::uint32_t>& component_of_site, TouchedShares& touched, RunProfile& run) {
+  std::map<std::uint32_t, std::uint32_t> first_ranks;
+  for (const trace::RankSummary& rank : trace.ranks()) first_ranks.try_emplace(rank.host, rank.rank);
+
+  const RankReducer reducer(components, component_of_site);
+  NodeSegments segments;
+  for (const std::size_t index : ranks_to_read(trace.ranks())) {
+    const trace::RankSummary& summary = trace.ranks()[index];
+    const trace::RankHistory history = trace.history(index);
+    run.rank_profiles.push_back(reducer.reduce(summary, history));
+    run.rank_profiles.back().first_on_node = first_ranks[summary.host] == summary.rank;
+    touched.add(history, component_of_site);
+    segments.add(summary.host, history.segments);
+  }
+  for (std::uint32_t component = 0; component < components.size(); ++component) {
+    if (components[component].space != Space::shared) continue;
+    const std::int64_t bytes =
+        segments.fullest_node([&](std::uint32_t site) { return component_of_site[site] == component; });
+    run.node_shared.push_back({component, static_cast<double>(bytes)});
+  }
+}
+
+}  // namespace
+
+Profiles profile_traces(const std::vector<trace::Reader>& traces, const ShowProgress& progress) {
+  // An unfinished run has not reached every site, so it has no say in what the components are.
+  std::vector<const trace::Definitions*> definitions;
+  for (const trace::Reader& trace : traces) {
+    if (trace.run().complete) definitions.push_back(&trace.definitions());
+  }
+  const Attribution attribution = attribute(definitions);
+
+  Profiles profiles;
+  profiles.program = trace::file_name(traces.front().run().program);
+  profiles.mpi_library = traces.back().run().mpi_library;
+  profiles.components = attribution.components;
+  TouchedShares touched(profiles.components.size());
+  std::size_t attributed = 0;
+  for (const trace::Reader& trace : traces) {
+    if (progress) progress(profiles.runs.size(), traces.size());
+    RunProfile& run = profiles.runs.emplace_back(describe_run(trace));
+    if (run.complete)
+      add_ranks(trace, profiles.components, attribution.component_of_site[attributed++], touched, run);
+  }
+  profiles.touched = touched.shares();
+  return profiles;
+}
+
+}  // namespace wm::profile
