@@ -1,0 +1,65 @@
+#include "model/fit/fit.h"
+
+#include "cli/commands/commands.h"
+#include "cli/input_options.h"
+#include "cli/report/model.h"
+#include "model/base/error.h"
+#include "model/base/text.h"
+#include "model/fit/diagnosis.h"
+#include "model/fit/model_file.h"
+#include "model/fit/terms.h"
+
+namespace wm::cli {
+namespace {
+
+class FitCommand : public Command {
+ public:
+  Description describe() const override {
+    return {"fit", "Fit scaling laws to runs, and save them as a model", "wmpredict fit runs/*.wm"};
+  }
+
+  void declare(Options& options) override {
+    inputs_.declare(options);
+    options.text("-o,--output", "MODEL", output_, "Default: wmpredict-model.yaml");
+  }
+
+  int run() override {
+    refuse_to_overwrite_a_run();
+    const fit::Model model = fit::fit_model(inputs_.load());
+    fit::save_model(model, output_);
+    print_model(model);
+    for (const std::string& warning : model.warnings) print_warning(warning);
+    for (const std::string& warning : fit::describe_confounding(model, nullptr)) print_warning(warning);
+    print_heading("Wrote " + output_);
+    print_next(next_command(model));
+    return kDone;
+  }
+
+ private:
+  void refuse_to_overwrite_a_run() const {
+    std::error_code ignored;
+    const auto is_output = [&](const std::string& input) {
+      return std::filesystem::equivalent(input, output_, ignored);
+    };
+    if (output_.ends_with(".wm") || std::ranges::any_of(inputs_.paths(), is_output)) {
+      throw UsageError("{} is the name of a run. Give -o a name for the model, such as model.yaml.", output_);
+    }
+  }
+
+  std::string next_command(const fit::Model& model) const {
+    std::string command = "wmpredict extrapolate --cores 65536";
+    if (output_ != fit::kDefaultModelFile) command += " --model " + shell_word(output_);
+    for (const std::string& name : fit::varied_parameters(model.points()))
+      command += " --param " + name + "=VALUE";
+    return command;
+  }
+
+  InputOptions inputs_;
+  std::string output_ = fit::kDefaultModelFile;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_fit_command() { return std::make_unique<FitCommand>(); }
+
+}  // namespace wm::cli

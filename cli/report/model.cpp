@@ -1,0 +1,136 @@
+#include "cli/report/model.h"
+
+#include <fmt/core.h>
+
+#include "cli/report/json.h"
+#include "cli/report/shares.h"
+#include "cli/report/terminal.h"
+#include "model/base/text.h"
+#include "model/base/units.h"
+#include "model/fit/diagnosis.h"
+
+namespace wm::cli {
+namespace {
+
+using Align = Table::Align;
+
+constexpr std::size_t kShownComponents = 10;
+constexpr std::size_t kShownRuns = 16;
+
+std::string percent(double share) { return fmt::format("{:+.1f}%", 100 * share); }
+
+void print_runs(const fit::Model& model) {
+  std::vector<Table::Column> columns{{"run"}, {"resident", Align::right}, {"model", Align::right}};
+  if (!model.from_tables)
+    columns.insert(columns.begin() + 1, {{"heap", Align::right}, {"model", Align::right}});
+  Table table(columns);
+  for (const fit::MeasuredRun& run : std::span(model.runs).last(std::min(model.runs.size(), kShownRuns))) {
+    const fit::Footprint fitted = fit::footprint_at(model, run.point, {.with_intervals = false});
+    std::vector<std::string> row{fit::describe(run.point)};
+    const auto add = [&](double measured, double predicted) {
+      row.insert(row.end(), {format_bytes(measured), percent(predicted / std::max(measured, 1.0) - 1)});
+    };
+    if (!model.from_tables) add(run.heap, fitted.heap.value());
+    add(run.resident, fitted.resident.value());
+    table.add(row);
+  }
+  print_heading(model.runs.size() > kShownRuns ? "Peaks of the largest runs, and how far the model is off"
+                                               : "Peaks, and how far the model is off");
+  table.print();
+}
+
+std::string fit_quality(const fit::Share& share) {
+  return share.exact ? "exact" : fmt::format("within {:.0f}%", std::ceil(100 * share.misfit));
+}
+
+}  // namespace
+
+void print_model(const fit::Model& model) {
+  const fit::Point& largest = model.runs.back().point;
+  std::size_t phases = 0;
+  for (const fit::RankClass& rank_class : model.classes) phases += rank_class.phases.size();
+  print_paragraph(
+      fmt::format("Fitted {} from {} at {} to {}: {} in {} of {}.", model.program,
+                  counted(static_cast<double>(model.runs.size()), "run"),
+                  format_count(model.runs.front().point.ranks), counted(largest.ranks, "rank"),
+                  counted(static_cast<double>(model.components.size()), "law"),
+                  counted(static_cast<double>(phases), "phase"),
+                  model.classes.size() == 1 ? "one kind of rank"
+                                            : fmt::format("{} kinds of rank", model.classes.size())),
+      Style::bold);
+  print_runs(model);
+
+  const fit::Footprint footprint = fit::footprint_at(model, largest, {.with_intervals = false});
+  const std::vector<fit::Share> shares = fit::shares_of(model, footprint.scenarios.front(), largest, true);
+  print_heading(
+      fmt::format("Main components at {}, with their laws (P = ranks)", counted(largest.ranks, "rank")));
+  const std::size_t shown = std::min(shares.size(), kShownComponents);
+  print_shares(std::span(shares).first(shown), fit_quality);
+
+  std::vector<fit::Share> growing;
+  std::ranges::copy_if(std::span(shares).subspan(shown), std::back_inserter(growing),
+                       [](const fit::Share& share) { return share.growth > share.bytes / 4; });
+  if (!growing.empty()) {
+    print_heading("Small now, but growing");
+    print_shares(std::span(growing).first(std::min(growing.size(), kShownComponents / 2)), fit_quality);
+  }
+  if (model.backtest) {
+    fmt::print("\n");
+    print_paragraph(fmt::format("Check: without the runs at {}, the model predicts them within {:.1f}%.",
+                                counted(model.backtest->ranks, "rank"),
+                                100 * std::abs(model.backtest->error)));
+  }
+}
+
+void print_validation(const fit::Validation& validation) {
+  print_paragraph(fmt::format("Fitted to the {} of up to {}, and asked for the rest:",
+                              counted(static_cast<double>(validation.trained_runs), "run"),
+                              counted(validation.trained_ranks, "rank")),
+                  Style::bold);
+  Table table({{"ranks", Align::right},
+               {"figure"},
+               {"measured", Align::right},
+               {"error", Align::right},
+               {"90% interval"},
+               {"inside"},
+               {"a + b/P", Align::right}});
+  for (const fit::Check& check : validation.checks) {
+    table.add({format_count(check.run.point.ranks), check.is_heap ? "heap" : "resident",
+               format_bytes(check.measured), percent(check.error()),
+               format_bytes(check.predicted.low) + " to " + format_bytes(check.predicted.high),
+               check.is_covered() ? "yes" : "NO", percent(check.baseline_error())});
+  }
+  fmt::print("\n");
+  table.print();
+  fmt::print("\n");
+  print_paragraph(
+      fmt::format("Median error {:.1f}%, worst {:.1f}%, with {:.0f}% inside the interval. The baseline a + "
+                  "b/P has a median error of {:.1f}%.",
+                  100 * validation.median_error, 100 * validation.worst_error, 100 * validation.coverage,
+                  100 * validation.baseline_median_error));
+}
+
+void print_validation_json(const fit::Validation& validation) {
+  Json checks = Json::array();
+  for (const fit::Check& check : validation.checks) {
+    checks.push_back({{"source", check.run.source},
+                      {"ranks", whole(check.run.point.ranks)},
+                      {"parameters", check.run.point.parameters},
+                      {"figure", check.is_heap ? "heap" : "resident"},
+                      {"measured_bytes", whole(check.measured)},
+                      {"predicted", json_of(check.predicted)},
+                      {"error", check.error()},
+                      {"inside", check.is_covered()},
+                      {"baseline_bytes", whole(check.baseline)},
+                      {"baseline_error", check.baseline_error()}});
+  }
+  print_json({{"trained_runs", validation.trained_runs},
+              {"trained_ranks", whole(validation.trained_ranks)},
+              {"median_error", validation.median_error},
+              {"worst_error", validation.worst_error},
+              {"coverage", validation.coverage},
+              {"baseline_median_error", validation.baseline_median_error},
+              {"checks", checks}});
+}
+
+}  // namespace wm::cli

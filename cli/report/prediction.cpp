@@ -1,0 +1,177 @@
+#include "cli/report/prediction.h"
+
+#include <fmt/core.h>
+
+#include "cli/report/json.h"
+#include "cli/report/shares.h"
+#include "cli/report/terminal.h"
+#include "model/base/text.h"
+#include "model/base/units.h"
+#include "model/fit/diagnosis.h"
+
+namespace wm::cli {
+namespace {
+
+using predict::Prediction;
+using predict::Verdict;
+using Align = Table::Align;
+
+constexpr std::size_t kShownLargest = 8;
+constexpr std::size_t kShownGrowing = 5;
+constexpr std::size_t kShownScenarios = 4;
+
+Style style_of(Verdict verdict) {
+  constexpr std::array kStyles{Style::good, Style::caution, Style::bad, Style::bold};
+  return kStyles.at(static_cast<std::size_t>(verdict));
+}
+
+void print_job(const fit::Model& model, const predict::Target& target, const Prediction& prediction) {
+  const fit::Point& point = prediction.job.point;
+  std::string layout = fit::describe(point);
+  if (prediction.job.nodes > 0)
+    layout += fmt::format(", {} a node on {}", format_count(point.ranks_per_node),
+                          counted(prediction.job.nodes, "node"));
+  fmt::print("\n{}\n", wrapped(fmt::format("{} on {}: {}", model.program,
+                                           counted(static_cast<double>(target.cores), "core"), layout),
+                               "  Job     "));
+  const std::string system =
+      target.system ? fmt::format("{}, {} cores and {} a node, {}", target.system->description,
+                                  target.system->cores_per_node, format_bytes(target.system->memory_bytes),
+                                  prediction.transport->estimate.transport)
+                    : "the runs' own MPI stack and transport";
+  fmt::print("{}\n", wrapped(fmt::format("{}: {}", prediction.system, system), "  System  "));
+}
+
+void print_figures(const Prediction& prediction) {
+  Table table({{""}, {"predicted", Align::right}, {"90% interval"}});
+  const auto add = [&](const char* name, const std::optional<fit::Figure>& figure) {
+    if (figure)
+      table.add({name, format_bytes(figure->bytes),
+                 format_bytes(figure->low) + " to " + format_bytes(figure->high)});
+  };
+  add("heap, worst rank", prediction.heap);
+  add("resident, worst rank", prediction.resident);
+  add("MPI, of that", prediction.mpi);
+  add("fullest node", prediction.node);
+  fmt::print("\n");
+  table.print();
+}
+
+void print_scenarios(const Prediction& prediction) {
+  if (prediction.scenarios.size() < 2) return;
+  print_heading(prediction.peak_from_ranks ? fmt::format("Phases: the first is the peak from about {} up",
+                                                         counted(*prediction.peak_from_ranks, "rank"))
+                                           : "Phases: the first is the peak, as it is in the smallest run");
+  Table table({{"heap", Align::right}, {"on"}, {"while this is live"}});
+  for (const predict::Scenario& scenario :
+       std::span(prediction.scenarios).first(std::min(prediction.scenarios.size(), kShownScenarios))) {
+    table.add({format_bytes(scenario.heap_bytes), scenario.ranks,
+               scenario.phase.empty() ? "(its one peak)" : scenario.phase});
+  }
+  table.print();
+}
+
+void print_components(const Prediction& prediction) {
+  const auto& components = prediction.components;
+  print_heading("Largest components, with their laws (P = ranks)");
+  print_shares(std::span(components).first(std::min(components.size(), kShownLargest)),
+               [](const fit::Share& share) { return std::string(name_of(share.kind)); });
+
+  std::vector<fit::Share> growing;
+  std::ranges::copy_if(components, std::back_inserter(growing),
+                       [](const fit::Share& share) { return share.growth >= 1; });
+  std::ranges::stable_sort(growing, std::greater(), &fit::Share::growth);
+  print_heading(growing.empty() ? "Nothing grows with the number of ranks"
+                                : "Fastest-growing, with what twice the ranks would add");
+  print_shares(std::span(growing).first(std::min(growing.size(), kShownGrowing)),
+               [](const fit::Share& share) { return "+" + format_bytes(share.growth); });
+}
+
+}  // namespace
+
+std::string verdict_in_words(const Prediction& prediction) {
+  if (prediction.transport) {
+    for (const system::LimitCheck& limit : prediction.transport->estimate.limits) {
+      if (limit.state == system::LimitCheck::State::broken)
+        return "Does not fit: the job " + limit.describe() + ".";
+    }
+  }
+  const fit::Figure needed = prediction.node.value_or(prediction.resident);
+  const std::string need =
+      fmt::format("{} needs {}", prediction.node ? "the fullest node" : "a rank", format_bytes(needed.bytes));
+  const std::string limit = format_bytes(prediction.job.limit.value_or(0));
+  switch (prediction.verdict) {
+    case Verdict::fits:
+      return fmt::format("Fits: {}, and the limit is {}.", need, limit);
+    case Verdict::at_risk:
+      return fmt::format("At risk: {}, perhaps {}, and the limit is {}.", need, format_bytes(needed.high),
+                         limit);
+    case Verdict::does_not_fit:
+      return fmt::format("Does not fit: {}, and the limit is {}.", need, limit);
+    case Verdict::unknown:
+      break;
+  }
+  return fmt::format("Verdict unknown: {}. Add {} for a verdict.", need,
+                     prediction.job.limit ? "--ranks-per-node" : "--node-memory");
+}
+
+void print_prediction(const fit::Model& model, const predict::Target& target, const Prediction& prediction) {
+  print_paragraph(verdict_in_words(prediction), style_of(prediction.verdict));
+  print_figures(prediction);
+  print_job(model, target, prediction);
+  if (prediction.job.limit) {
+    fmt::print("  Limit   {} a node, after a margin of {:g}%\n", format_bytes(*prediction.job.limit),
+               target.margin_percent);
+  }
+  print_components(prediction);
+  print_scenarios(prediction);
+  if (prediction.transport) {
+    fmt::print("\n");
+    print_paragraph(prediction.transport->assumption + " " + prediction.transport->estimate.provenance,
+                    Style::dim);
+  }
+}
+
+void print_prediction_json(const predict::Target& target, const Prediction& prediction) {
+  Json components = Json::array();
+  for (const fit::Share& share : prediction.components) {
+    components.push_back({{"name", share.name},
+                          {"kind", name_of(share.kind)},
+                          {"law", share.law},
+                          {"bytes", whole(share.bytes)},
+                          {"pool", fit::kPoolNames.at(static_cast<std::size_t>(share.pool))},
+                          {"growth_bytes", whole(std::max(share.growth, 0.0))},
+                          {"exact", share.exact}});
+  }
+  Json phases = Json::array();
+  for (const predict::Scenario& scenario : prediction.scenarios) {
+    phases.push_back({{"ranks", scenario.ranks},
+                      {"phase", scenario.phase},
+                      {"heap_bytes", prediction.heap ? whole(scenario.heap_bytes) : Json()}});
+  }
+  const predict::Job& job = prediction.job;
+  const auto known = [](std::optional<double> value) {
+    return value.value_or(0) > 0 ? whole(*value) : Json();
+  };
+  print_json(
+      {{"cores", target.cores},
+       {"ranks", whole(job.point.ranks)},
+       {"ranks_per_node", known(job.point.ranks_per_node)},
+       {"threads_per_rank", whole(job.point.threads)},
+       {"nodes", known(job.nodes)},
+       {"parameters", job.point.parameters},
+       {"system", prediction.system},
+       {"heap", json_of(prediction.heap)},
+       {"resident", json_of(prediction.resident)},
+       {"mpi", json_of(prediction.mpi)},
+       {"node", json_of(prediction.node)},
+       {"limit_bytes", known(job.limit)},
+       {"connected_peers", prediction.transport ? whole(prediction.transport->connected_peers) : Json()},
+       {"verdict", name_of(prediction.verdict)},
+       {"components", components},
+       {"phases", phases},
+       {"peak_from_ranks", known(prediction.peak_from_ranks)},
+       {"warnings", prediction.warnings}});
+}
+
+}  // namespace wm::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/predict/prediction.h"
+
+namespace wm::cli {
+
+/// The verdict in one or two sentences.
+std::string verdict_in_words(const predict::Prediction& prediction);
+
+void print_prediction(const fit::Model& model, const predict::Target& target,
+                      const predict::Prediction& prediction);
+void print_prediction_json(const predict::Target& target, const predict::Prediction& prediction);
+
+}  // namespace wm::cli

@@ -1,0 +1,22 @@
+#include "cli/report/shares.h"
+
+#include <fmt/core.h>
+
+#include "cli/report/terminal.h"
+#include "model/base/units.h"
+
+namespace wm::cli {
+
+void print_shares(std::span<const fit::Share> shares,
+                  const std::function<std::string(const fit::Share&)>& remark) {
+  constexpr std::size_t kIndent = 12;
+  for (const fit::Share& share : shares) {
+    const std::string note = remark(share);
+    const std::size_t width = kColumns - kIndent - note.size() - 1;
+    fmt::print("{:>{}}  {:<{}} {}\n", format_bytes(share.bytes), kIndent - 2,
+               shortened(share.name, width - 1), width, note);
+    fmt::print("{}\n", styled(wrapped(share.law, std::string(kIndent + 2, ' ')), Style::dim));
+  }
+}
+
+}  // namespace wm::cli

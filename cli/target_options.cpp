@@ -1,0 +1,32 @@
+#include "cli/target_options.h"
+
+#include "cli/installation.h"
+#include "cli/parameters.h"
+
+namespace wm::cli {
+
+void TargetOptions::declare(Options& options) {
+  options.text("--model", "MODEL", model_path_, "The model (default: wmpredict-model.yaml)");
+  options.text("--system", "NAME|FILE", system_, "The target system, or as-traced");
+  options.size("--node-memory", node_memory_, "A node's usable memory, such as 256GiB");
+  options.number("--margin", "PERCENT", margin_, 0, 99, "Memory to keep free (default: 10)");
+  options.count("--ranks-per-node", ranks_per_node_, 1, predict::kMaxCores, "Default: a full node");
+  options.count("--threads-per-rank", threads_, 1, predict::kMaxCores, "Default: as in the largest run");
+  options.texts("--param", "NAME=VALUE", parameters_, "The target's problem size");
+}
+
+predict::Target TargetOptions::target_for(const fit::Model& model) const {
+  predict::Target target;
+  if (names_a_system() ? system_ != predict::kAsTraced : !model.from_tables) {
+    target.system =
+        system::load_system(names_a_system() ? system_ : system::kDefaultSystem, config_directory());
+  }
+  target.ranks_per_node = ranks_per_node_;
+  target.threads_per_rank = threads_;
+  target.parameters = parse_parameters(parameters_);
+  target.node_memory = node_memory_;
+  target.margin_percent = margin_.value_or(predict::kDefaultMarginPercent);
+  return target;
+}
+
+}  // namespace wm::cli

@@ -1,0 +1,31 @@
+// The options that say which model, system and problem a command is about.
+#pragma once
+
+#include "cli/command_line.h"
+#include "model/fit/model_file.h"
+#include "model/predict/target.h"
+
+namespace wm::cli {
+
+class TargetOptions {
+ public:
+  void declare(Options& options);
+
+  fit::Model load_model() const { return fit::load_model(model_path_); }
+
+  /// Everything but the cores. Without --system, traces get the default system and tables get as-traced.
+  predict::Target target_for(const fit::Model& model) const;
+
+  bool names_a_system() const { return !system_.empty(); }
+
+ private:
+  std::string model_path_ = fit::kDefaultModelFile;
+  std::string system_;
+  std::optional<double> node_memory_;
+  std::optional<double> margin_;
+  std::optional<std::int64_t> ranks_per_node_;
+  std::optional<std::int64_t> threads_;
+  std::vector<std::string> parameters_;
+};
+
+}  // namespace wm::cli
