@@ -5,7 +5,7 @@ target_compile_options(wmpredict_format PRIVATE -fno-exceptions)
 
 # The preloaded library brings nothing into the traced program but its hooks: no C++ runtime, no MPI, and
 # a private copy of libgcc's unwinder.
-file(GLOB sources CONFIGURE_DEPENDS hooks/*.cpp recorder/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS hooks/*.cpp hooks/mpi/*.cpp recorder/*.cpp)
 add_library(wmpredict_tracer SHARED ${sources})
 find_package(Threads REQUIRED)
 target_link_libraries(wmpredict_tracer PRIVATE wmpredict_format Threads::Threads ${CMAKE_DL_LIBS} m)

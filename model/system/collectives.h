@@ -6,28 +6,12 @@
 #include <string_view>
 
 #include "model/system/peer_set.h"
+#include "tracer/format/communication.h"
 
 namespace wm::system {
 
-enum class Operation : std::uint8_t {
-  barrier,
-  bcast,
-  reduce,
-  allreduce,
-  gather,
-  gatherv,
-  scatter,
-  scatterv,
-  allgather,
-  allgatherv,
-  alltoall,
-  alltoallv,
-  reduce_scatter,
-  scan,
-  comm_dup,
-  comm_split,
-};
-inline constexpr std::size_t kOperationCount = 16;
+using format::kOperationCount;
+using format::Operation;
 
 /// "allreduce"
 std::string_view name_of(Operation operation);

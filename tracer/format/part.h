@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tracer/format/communication.h"
+
 namespace wm::format {
 
 inline constexpr std::array<char, 8> kPartMagic{'W', 'M', 'P', 'A', 'R', 'T', '0', '1'};
@@ -110,8 +112,11 @@ enum class Table : std::uint8_t {
   resident,
   segments,
   failures,
+  peers,
+  objects,
+  collectives,
 };
-inline constexpr std::size_t kTableCount = 8;
+inline constexpr std::size_t kTableCount = 11;
 
 struct Extent {
   std::uint64_t offset;
@@ -134,6 +139,8 @@ struct Process {
   std::uint64_t peak_resident_bytes;
   Resident at_resident_peak;
   std::uint64_t tracer_resident_bytes;
+  std::uint32_t most_pending_requests;
+  std::uint8_t communication_recorded;
   Ending ending;
   std::uint8_t mpi_started;
   std::uint8_t mpi_finished;

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "tracer/hooks/mpi/objects.h"
 #include "tracer/hooks/next.h"
 #include "tracer/recorder/ledger.h"
 #include "tracer/recorder/lifecycle.h"
@@ -12,30 +13,14 @@
 
 namespace {
 
-using wm::hooks::find_first;
 using wm::hooks::Next;
+using wm::hooks::mpi::Handle;
+namespace mpi = wm::hooks::mpi;
 namespace recorder = wm::recorder;
-
-/// Open MPI's handles are pointers and MPICH's are integers. Both travel in one register.
-using Handle = std::uintptr_t;
-
-constexpr Handle kMpichWorld = 0x44000000;
-constexpr Handle kStandardAbiWorld = 0x101;
 
 template <typename Function>
 Function* mpi_function(const char* name) {
   return reinterpret_cast<Function*>(wm::hooks::find_next(name));
-}
-
-/// 0 if the ABI is not known: a wrong handle would abort the program.
-Handle world_handle(const char* version) {
-  if (void* world = find_first("ompi_mpi_comm_world")) return reinterpret_cast<Handle>(world);
-  if (find_first("MPI_Abi_get_version") != nullptr && find_first("MPIR_Dup_fn") == nullptr)
-    return kStandardAbiWorld;
-  for (const char* family : {"MPICH", "MVAPICH", "Intel(R) MPI"}) {
-    if (std::strstr(version, family) != nullptr) return kMpichWorld;
-  }
-  return 0;
 }
 
 int after_init(int status) {
@@ -53,11 +38,12 @@ int after_init(int status) {
 
   auto* get_rank = mpi_function<int(Handle, int*)>("PMPI_Comm_rank");
   auto* get_size = mpi_function<int(Handle, int*)>("PMPI_Comm_size");
-  if (const Handle world = world_handle(version.data());
-      world != 0 && get_rank != nullptr && get_size != nullptr) {
-    get_rank(world, &process.rank);
-    get_size(world, &process.world_size);
+  // With an unknown ABI nothing is asked: a wrong handle would abort the program.
+  if (mpi::identify_library(version.data()) && get_rank != nullptr && get_size != nullptr) {
+    get_rank(mpi::world(), &process.rank);
+    get_size(mpi::world(), &process.world_size);
     recorder::ledger::set_world_size(process.world_size);
+    mpi::start_watching(process.rank, process.world_size);
   }
   return status;
 }
@@ -71,6 +57,7 @@ void measure_before_teardown() {
 
 template <typename Finalize>
 int finalize(Finalize& next) {
+  mpi::stop_watching();
   measure_before_teardown();
   const int status = next();
   if (recorder::is_recording()) recorder::store::process().mpi_finished = 1;

@@ -35,6 +35,9 @@ constexpr std::array<Shape, format::kTableCount> kShapes{{
     {sizeof(format::Resident), kMaxResidentSamples},
     {sizeof(format::Segment), 16384},
     {sizeof(format::Failure), 64},
+    {sizeof(format::Peer), 1 << 21},
+    {sizeof(format::Objects), 1024},
+    {sizeof(format::Collectives), 4096},
 }};
 
 constexpr std::size_t kChunk = 64 * kKiB;  // A multiple of every page size in use.

@@ -1,0 +1,155 @@
+// Collectives, and the calls that make and free communicators and windows.
+// Some arguments mean nothing on some ranks and may hold anything, so each note reads only those that count.
+#include <algorithm>
+#include <numeric>
+
+#include "tracer/hooks/mpi/hook.h"
+#include "tracer/recorder/communication.h"
+
+using namespace wm::hooks::mpi;
+
+namespace {
+
+using wm::format::ObjectKind;
+using enum wm::format::Operation;
+using wm::format::Operation;
+using Address = std::intptr_t;
+
+constexpr int kNoRoot = -1;
+
+struct Data {
+  std::int64_t count = 0;
+  Handle type = 0;
+};
+
+/// The root's data is `at_root`; everyone else's is `data`.
+void note_rooted(Operation operation, Handle comm, int root, Data data, Data at_root, bool in_place = false) {
+  const Description description = look_up({comm});
+  if (root == description.own_index) data = at_root;
+  if (description.is_inter) data = {};
+  wm::recorder::communication::note_collective(description.shape, operation,
+                                               message_of(data.count, data.type), root, in_place);
+}
+
+void note(Operation operation, Handle comm, Data data = {}, bool in_place = false) {
+  note_rooted(operation, comm, kNoRoot, data, data, in_place);
+}
+
+/// For an intercommunicator the length of `counts` depends on the operation, so they are not read.
+void note_mean(Operation operation, Handle comm, const int* counts, Handle type) {
+  const Description description = look_up({comm});
+  const std::int64_t size = description.shape.size;
+  const std::int64_t total =
+      description.is_inter ? 0 : std::accumulate(counts, counts + size, std::int64_t{0});
+  note(operation, comm, {(total + size - 1) / size, type});
+}
+
+/// The pairs that carry data are peers, like those of a send. `type` is 0 if each pair has its own.
+void note_pairs(Handle comm, const int* counts, Handle type, bool in_place) {
+  const int size = static_cast<int>(look_up({comm}).shape.size);
+  int largest = 0;
+  for (int index = 0; index < size; ++index) {
+    if (counts[index] > 0 && !is_seen(comm, index)) note_peer({comm}, index);
+    largest = std::max(largest, counts[index]);
+  }
+  note(alltoallv, comm, {type == 0 ? 0 : largest, type}, in_place);
+}
+
+void note_derived(Operation operation, Handle parent, const void* made, ObjectKind kind,
+                  bool is_node = false) {
+  note(operation, parent);
+  note_made({handle_at(made), kind == ObjectKind::window}, kind, is_node || look_up({parent}).shape.is_node);
+}
+
+}  // namespace
+
+#define WM_COLLECTIVE(blocking, immediate, parameters, arguments, after)                         \
+  WM_MPI_AFTER(blocking, parameters, arguments, after)                                           \
+  WM_MPI_AFTER(immediate, (WM_UNWRAP parameters, void* request), (WM_UNWRAP arguments, request), \
+               (after, post_requests(1)))
+
+#define WM_REDUCTION(blocking, immediate, operation)                                            \
+  WM_COLLECTIVE(blocking, immediate,                                                            \
+                (const void* from, void* into, int count, Handle type, Handle op, Handle comm), \
+                (from, into, count, type, op, comm), note(operation, comm, {count, type}))
+
+#define WM_FROM const void *from, int count, Handle type
+#define WM_INTO void *into, int room, Handle into_type
+#define WM_FROM_MANY const void *from, const int *counts, const void *offsets, Handle type
+#define WM_INTO_MANY void *into, const int *rooms, const void *into_offsets, Handle into_type
+#define WM_ONE_TO_ONE from, count, type, into, room, into_type
+#define WM_ONE_TO_MANY from, count, type, into, rooms, into_offsets, into_type
+#define WM_MANY_TO_MANY from, counts, offsets, type, into, rooms, into_offsets, into_type
+
+WM_COLLECTIVE(Barrier, Ibarrier, (Handle comm), (comm), note(barrier, comm))
+WM_COLLECTIVE(Bcast, Ibcast, (WM_FROM, int root, Handle comm), (from, count, type, root, comm),
+              note_rooted(bcast, comm, root, {count, type}, {count, type}))
+WM_COLLECTIVE(Reduce, Ireduce,
+              (const void* from, void* into, int count, Handle type, Handle op, int root, Handle comm),
+              (from, into, count, type, op, root, comm),
+              note_rooted(reduce, comm, root, {count, type}, {count, type}))
+WM_REDUCTION(Allreduce, Iallreduce, allreduce)
+WM_REDUCTION(Scan, Iscan, scan)
+WM_REDUCTION(Exscan, Iexscan, scan)
+WM_REDUCTION(Reduce_scatter_block, Ireduce_scatter_block, reduce_scatter)
+WM_COLLECTIVE(Reduce_scatter, Ireduce_scatter,
+              (const void* from, void* into, const int* counts, Handle type, Handle op, Handle comm),
+              (from, into, counts, type, op, comm), note_mean(reduce_scatter, comm, counts, type))
+WM_COLLECTIVE(Gather, Igather, (WM_FROM, WM_INTO, int root, Handle comm), (WM_ONE_TO_ONE, root, comm),
+              note_rooted(gather, comm, root, {count, type}, {room, into_type}))
+WM_COLLECTIVE(Scatter, Iscatter, (WM_FROM, WM_INTO, int root, Handle comm), (WM_ONE_TO_ONE, root, comm),
+              note_rooted(scatter, comm, root, {room, into_type}, {count, type}))
+WM_COLLECTIVE(Gatherv, Igatherv, (WM_FROM, WM_INTO_MANY, int root, Handle comm), (WM_ONE_TO_MANY, root, comm),
+              note_rooted(gatherv, comm, root, {count, type}, {}))
+WM_COLLECTIVE(Scatterv, Iscatterv, (WM_FROM_MANY, WM_INTO, int root, Handle comm),
+              (from, counts, offsets, type, into, room, into_type, root, comm),
+              note_rooted(scatterv, comm, root, {room, into_type}, {}))
+WM_COLLECTIVE(Allgather, Iallgather, (WM_FROM, WM_INTO, Handle comm), (WM_ONE_TO_ONE, comm),
+              note(allgather, comm, {room, into_type}))
+WM_COLLECTIVE(Allgatherv, Iallgatherv, (WM_FROM, WM_INTO_MANY, Handle comm), (WM_ONE_TO_MANY, comm),
+              note_mean(allgatherv, comm, rooms, into_type))
+WM_COLLECTIVE(Alltoall, Ialltoall, (WM_FROM, WM_INTO, Handle comm), (WM_ONE_TO_ONE, comm),
+              note(alltoall, comm, {room, into_type}, is_in_place(from)))
+WM_COLLECTIVE(Alltoallv, Ialltoallv, (WM_FROM_MANY, WM_INTO_MANY, Handle comm), (WM_MANY_TO_MANY, comm),
+              note_pairs(comm, rooms, into_type, is_in_place(from)))
+// The w forms pass arrays of types where the v forms pass one.
+WM_COLLECTIVE(Alltoallw, Ialltoallw, (WM_FROM_MANY, WM_INTO_MANY, Handle comm), (WM_MANY_TO_MANY, comm),
+              note_pairs(comm, rooms, 0, is_in_place(from)))
+
+#define WM_NEIGHBOURHOOD(name, parameters, arguments)                                   \
+  WM_COLLECTIVE(Neighbor_##name, Ineighbor_##name, (WM_UNWRAP parameters, Handle comm), \
+                (WM_UNWRAP arguments, comm), note_neighbours(comm))
+
+WM_NEIGHBOURHOOD(allgather, (WM_FROM, WM_INTO), (WM_ONE_TO_ONE))
+WM_NEIGHBOURHOOD(allgatherv, (WM_FROM, WM_INTO_MANY), (WM_ONE_TO_MANY))
+WM_NEIGHBOURHOOD(alltoall, (WM_FROM, WM_INTO), (WM_ONE_TO_ONE))
+WM_NEIGHBOURHOOD(alltoallv, (WM_FROM_MANY, WM_INTO_MANY), (WM_MANY_TO_MANY))
+WM_NEIGHBOURHOOD(alltoallw, (WM_FROM_MANY, WM_INTO_MANY), (WM_MANY_TO_MANY))
+
+#define WM_MAKES(name, parameters, arguments, operation, ...)                         \
+  WM_MPI_AFTER(name, (WM_UNWRAP parameters, void* made), (WM_UNWRAP arguments, made), \
+               note_derived(operation, comm, made, __VA_ARGS__))
+
+WM_MAKES(Comm_dup, (Handle comm), (comm), comm_dup, ObjectKind::duplicate)
+WM_MAKES(Comm_dup_with_info, (Handle comm, Handle info), (comm, info), comm_dup, ObjectKind::duplicate)
+WM_MAKES(Comm_create, (Handle comm, Handle group), (comm, group), comm_dup, ObjectKind::communicator)
+WM_MAKES(Comm_split, (Handle comm, int colour, int key), (comm, colour, key), comm_split,
+         ObjectKind::communicator)
+WM_MAKES(Comm_split_type, (Handle comm, int type, int key, Handle info), (comm, type, key, info), comm_split,
+         ObjectKind::communicator, true)
+WM_MAKES(Cart_create, (Handle comm, int axes, const int* lengths, const int* periodic, int reorder),
+         (comm, axes, lengths, periodic, reorder), comm_dup, ObjectKind::communicator)
+WM_MAKES(Cart_sub, (Handle comm, const int* kept), (comm, kept), comm_split, ObjectKind::communicator)
+WM_MAKES(Win_create, (void* base, Address size, int unit, Handle info, Handle comm),
+         (base, size, unit, info, comm), comm_split, ObjectKind::window)
+WM_MAKES(Win_allocate, (Address size, int unit, Handle info, Handle comm, void* base),
+         (size, unit, info, comm, base), comm_split, ObjectKind::window)
+WM_MAKES(Win_allocate_shared, (Address size, int unit, Handle info, Handle comm, void* base),
+         (size, unit, info, comm, base), comm_split, ObjectKind::window, true)
+WM_MAKES(Win_create_dynamic, (Handle info, Handle comm), (info, comm), comm_dup, ObjectKind::window)
+
+#define WM_FREES(name) WM_MPI_HOOK(name, (void* object), (object), false, , note_freeing(handle_at(object)), )
+
+WM_FREES(Comm_free)
+WM_FREES(Comm_disconnect)
+WM_FREES(Win_free)
