@@ -10,3 +10,4 @@ target_compile_definitions(wmpredict PRIVATE WM_VERSION="${PROJECT_VERSION}" WM_
 target_compile_options(wmpredict PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(wmpredict PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS wmpredict RUNTIME DESTINATION bin)
+target_link_libraries(wmpredict PRIVATE wmpredict_communication)

@@ -18,6 +18,7 @@ function(add_model_library folder)
 endfunction()
 
 add_model_library(base PUBLIC fmt::fmt)
+add_model_library(communication PUBLIC wmpredict_trace wmpredict_system)
 add_model_library(trace PUBLIC wmpredict_base wmpredict_format PRIVATE ZLIB::ZLIB PkgConfig::LIBDW)
 add_model_library(profile PUBLIC wmpredict_trace)
 add_model_library(system PUBLIC wmpredict_base PRIVATE yaml-cpp::yaml-cpp)

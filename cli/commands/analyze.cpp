@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/report/analysis.h"
+#include "cli/report/communication.h"
 #include "cli/report/terminal.h"
 
 namespace wm::cli {
@@ -23,10 +24,12 @@ class AnalyzeCommand : public Command {
     const trace::Reader trace(path_);
     const profile::Analysis analysis = profile::analyze(trace, {rank_, seconds_});
     for (const std::string& warning : trace.run().warnings) print_warning(warning);
+    const auto observed = communication::observe(trace.run(), trace.communication());
     if (json_) {
-      print_analysis_json(trace.run(), analysis);
+      print_analysis_json(trace.run(), analysis, observed);
     } else {
       print_analysis(trace.run(), analysis, !seconds_);
+      if (observed) print_communication(*observed);
       print_next("trace other rank counts, then: wmpredict fit RUN.wm...");
     }
     return kDone;

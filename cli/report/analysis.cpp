@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/report/communication.h"
 #include "cli/report/json.h"
 #include "cli/report/terminal.h"
 #include "model/base/text.h"
@@ -123,7 +124,8 @@ void print_analysis(const trace::Run& run, const profile::Analysis& analysis, bo
   }
 }
 
-void print_analysis_json(const trace::Run& run, const profile::Analysis& analysis) {
+void print_analysis_json(const trace::Run& run, const profile::Analysis& analysis,
+                         const std::optional<communication::Observation>& communication) {
   Json failures = Json::array();
   for (const profile::Failure& failure : analysis.failures) {
     failures.push_back({{"rank", failure.rank}, {"name", failure.name}, {"bytes", failure.bytes}});
@@ -145,6 +147,7 @@ void print_analysis_json(const trace::Run& run, const profile::Analysis& analysi
               {"rank", rank.rank},
               {"seconds", analysis.seconds},
               {"threads", rank.threads},
+              {"communication", communication ? communication_json(*communication) : Json()},
               {"mpi_heap_bytes", analysis.mpi_heap_bytes},
               {"resident_split",
                {{"anonymous_bytes", rank.peak_resident.anonymous - rank.static_bytes},

@@ -116,6 +116,23 @@ void check(const RankHistory& history, std::size_t site_count) {
     require(failure.site < site_count, "a failure has no site");
 }
 
+void check(const RankCommunication& rank, std::uint32_t world_size) {
+  const auto is_inside = [&](RankRange range) {
+    return std::uint64_t{range.first} + range.count <= world_size;
+  };
+  require(rank.rank < world_size && std::ranges::all_of(rank.message_peers, is_inside) &&
+              std::ranges::all_of(rank.one_sided_peers, is_inside),
+          "a peer is outside the world");
+  const auto is_shape = [](format::Shape shape) { return shape.size > 0 && shape.stride > 0; };
+  for (const format::Objects& objects : rank.objects)
+    require(is_shape(objects.shape) && objects.kind <= format::ObjectKind::window,
+            "a communicator is broken");
+  for (const format::Collectives& calls : rank.collectives) {
+    require(is_shape(calls.shape) && static_cast<std::size_t>(calls.operation) < format::kOperationCount,
+            "a collective is broken");
+  }
+}
+
 [[noreturn]] void report_damage(const std::filesystem::path& path, const Malformed& cause) {
   throw Error("{} is damaged: {}. Copy it again, or record the run again.", path.string(), cause.what());
 }
@@ -145,6 +162,7 @@ Reader::Reader(std::filesystem::path path) : path_(std::move(path)), file_(open_
     read_chunks();
     check(definitions_);
     check(run_, ranks_);
+    for (const RankCommunication& rank : communication_) check(rank, run_.ranks);
     require(history_offsets_.size() == ranks_.size(), "a rank has no history");
   } catch (const Malformed& cause) {
     report_damage(path_, cause);
@@ -169,6 +187,9 @@ void Reader::read_chunks() {
         break;
       case ChunkKind::run:
         decode(chunk, run_);
+        break;
+      case ChunkKind::communication:
+        decode(chunk, communication_);
         break;
       case ChunkKind::end:
         ended = true;

@@ -24,6 +24,9 @@ class Reader {
   /// The recorded ranks, in rising order. Never empty.
   const std::vector<RankSummary>& ranks() const { return ranks_; }
 
+  /// Of the ranks whose MPI calls were seen; empty if none were.
+  const std::vector<RankCommunication>& communication() const { return communication_; }
+
   /// The history of ranks()[index].
   RankHistory history(std::size_t index) const;
 
@@ -35,6 +38,7 @@ class Reader {
   Run run_;
   Definitions definitions_;
   std::vector<RankSummary> ranks_;
+  std::vector<RankCommunication> communication_;
   std::vector<std::streamoff> history_offsets_;
 };
 

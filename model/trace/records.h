@@ -151,4 +151,19 @@ struct RankHistory {
   std::vector<FailedAllocation> failures;
 };
 
+struct RankRange {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+};
+
+/// Peers are world ranks that this one addressed. A rank that only receives has none of its own.
+struct RankCommunication {
+  std::uint32_t rank = 0;
+  std::vector<RankRange> message_peers;
+  std::vector<RankRange> one_sided_peers;
+  std::vector<format::Objects> objects;
+  std::vector<format::Collectives> collectives;
+  std::uint32_t most_pending_requests = 0;
+};
+
 }  // namespace wm::trace

@@ -17,7 +17,7 @@ struct FileHeader {
 inline constexpr std::array<char, 8> kMagic{'\x89', 'W', 'M', 'T', '\r', '\n', '\x1a', '\n'};
 
 /// Readers skip kinds that they do not know.
-enum class ChunkKind : std::uint32_t { history = 1, definitions, summaries, run, end };
+enum class ChunkKind : std::uint32_t { history = 1, definitions, summaries, run, end, communication };
 
 struct ChunkHeader {
   ChunkKind kind;
@@ -70,6 +70,22 @@ void fields(auto& io, RankHistory& history) {
   io.columns(history.segments, &Segment::identity, &Segment::site, &Segment::mapped_bytes,
              &Segment::own_resident_bytes, &Segment::node_resident_bytes, &Segment::on_disk);
   io.columns(history.failures, &FailedAllocation::time_us, &FailedAllocation::site, &FailedAllocation::bytes);
+}
+
+void fields(auto& io, RankRange& range) { io(range.first, range.count); }
+void fields(auto& io, format::Shape& shape) { io(shape.size, shape.stride, shape.is_node); }
+void fields(auto& io, format::Message& message) { io(message.bytes, message.elements); }
+void fields(auto& io, format::Objects& objects) {
+  io(objects.shape, objects.kind, objects.live, objects.most_live);
+}
+
+void fields(auto& io, format::Collectives& calls) {
+  io(calls.shape, calls.operation, calls.in_place, calls.calls, calls.smallest, calls.largest, calls.roots);
+}
+
+void fields(auto& io, RankCommunication& rank) {
+  io(rank.rank, rank.message_peers, rank.one_sided_peers, rank.objects, rank.collectives,
+     rank.most_pending_requests);
 }
 
 }  // namespace wm::trace

@@ -53,6 +53,7 @@ void Writer::add_rank(const RankSummary& summary, const RankHistory& history) {
 void Writer::finish(const Run& run, const Definitions& definitions) {
   write_chunk(ChunkKind::definitions, 0, definitions);
   write_chunk(ChunkKind::summaries, 0, summaries_);
+  if (!communication_.empty()) write_chunk(ChunkKind::communication, 0, communication_);
   write_chunk(ChunkKind::run, 0, run);
   write_chunk(ChunkKind::end, 0, std::string());
   file_.commit();

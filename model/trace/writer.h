@@ -16,6 +16,7 @@ class Writer {
 
   /// Ranks must come in rising order.
   void add_rank(const RankSummary& summary, const RankHistory& history);
+  void add_communication(RankCommunication rank) { communication_.push_back(std::move(rank)); }
   void finish(const Run& run, const Definitions& definitions);
 
  private:
@@ -24,6 +25,7 @@ class Writer {
 
   AtomicFile file_;
   std::vector<RankSummary> summaries_;
+  std::vector<RankCommunication> communication_;
 };
 
 }  // namespace wm::trace

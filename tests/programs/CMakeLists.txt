@@ -9,3 +9,7 @@ function(add_test_program name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
+
+add_test_program(talk talk.c PkgConfig::OPEN_MPI)
+add_library(mpi_tool MODULE mpi_tool.c)
+target_link_libraries(mpi_tool PRIVATE PkgConfig::OPEN_MPI)

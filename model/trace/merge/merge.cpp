@@ -6,6 +6,7 @@
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/trace/merge/call_tree.h"
+#include "model/trace/merge/communication.h"
 #include "model/trace/merge/rank.h"
 #include "model/trace/merge/roster.h"
 #include "model/trace/schema.h"
@@ -117,6 +118,8 @@ std::optional<Run> merge(const fs::path& directory, const Launch& launch, const 
     summary.host = host->second;
     run.complete &= summary.complete && (part->failures.empty() || run.exit_status == 0);
     writer.add_rank(summary, history_of(*part, tree.add(*part), start_us));
+    if (part->process.communication_recorded != 0)
+      writer.add_communication(communication_of(*part, summary.rank, run.ranks));
   }
   if (recorded == 0)
     throw Error("no rank in {} can be read. {} Record the run again.", directory.string(),

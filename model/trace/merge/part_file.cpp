@@ -116,6 +116,9 @@ Part read_part(const fs::path& path) {
   tables.read(Table::resident, part.resident);
   tables.read(Table::segments, part.segments);
   tables.read(Table::failures, part.failures);
+  tables.read(Table::peers, part.peers);
+  tables.read(Table::objects, part.objects);
+  tables.read(Table::collectives, part.collectives);
   check(part);
   return part;
 }

@@ -26,6 +26,9 @@ struct Part {
   std::vector<format::Resident> resident;
   std::vector<format::Segment> segments;
   std::vector<format::Failure> failures;
+  std::vector<format::Peer> peers;
+  std::vector<format::Objects> objects;
+  std::vector<format::Collectives> collectives;
 };
 
 /// One file per process: the live one where this node still has it, since that is the newer.
