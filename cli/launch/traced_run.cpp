@@ -1,5 +1,6 @@
 #include "cli/launch/traced_run.h"
 
+#include <csignal>
 #include <cstring>
 
 #include "cli/installation.h"
@@ -14,16 +15,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Past `ulimit -f`, a write of ours fails with a message instead of replacing the command's exit status.
+class SurviveFileSizeLimit {
+ public:
+  SurviveFileSizeLimit() = default;
+  ~SurviveFileSizeLimit() { std::signal(SIGXFSZ, previous_); }
+  SurviveFileSizeLimit(const SurviveFileSizeLimit&) = delete;
+  SurviveFileSizeLimit& operator=(const SurviveFileSizeLimit&) = delete;
+
+ private:
+  void (*previous_)(int) = std::signal(SIGXFSZ, SIG_IGN);
+};
+
 std::string in_front_of(const char* variable, const std::string& value) {
   const char* old = std::getenv(variable);
   return old != nullptr && *old != '\0' ? value + ":" + old : value;
 }
 
-/// LD_PRELOAD has no way to quote a space or a colon, so such a path is reached through the search path.
+/// LD_PRELOAD has no way to quote a space, so such a path is reached through the search path.
 void preload_tracer(Environment& environment) {
   const fs::path library = tracer_library();
   if (!fs::exists(library))
     throw Error("the tracer is missing from {}. Install wmpredict again.", library.string());
+  if (contains(library.string(), ":")) {
+    throw Error("the tracer cannot be loaded from {}, which has a colon in it. Move the installation.",
+                library.string());
+  }
   if (!contains(library.string(), " ")) {
     environment["LD_PRELOAD"] = in_front_of("LD_PRELOAD", library);
     return;
@@ -34,7 +51,8 @@ void preload_tracer(Environment& environment) {
 
 Environment tracing_environment(const fs::path& directory, bool exact) {
   Environment environment{{format::kDirectoryVariable, directory},
-                          {format::kExactVariable, exact ? "1" : "0"}};
+                          {format::kExactVariable, exact ? "1" : "0"},
+                          {format::kQuietVariable, "1"}};
   preload_tracer(environment);
   // A sanitized program refuses to start behind a preloaded library.
   environment["ASAN_OPTIONS"] = in_front_of("ASAN_OPTIONS", "verify_asan_link_order=0");
@@ -49,8 +67,8 @@ std::string why_no_rank(const std::vector<std::string>& command) {
         program->string());
   }
   return "no rank was recorded: the command started no program that loaded the tracer. The program may not "
-         "have "
-         "started, may be statically linked or setuid, or LD_PRELOAD may have been cleared on the way to it.";
+         "have started, may be statically linked or setuid, or LD_PRELOAD may have been cleared on the way "
+         "to it.";
 }
 
 }  // namespace
@@ -63,6 +81,7 @@ TraceResult run_traced(const TraceRequest& request) {
   trace::Launch launch{request.command, request.parameters, std::nullopt, false};
   TraceResult result;
   try {
+    const SurviveFileSizeLimit survive;
     trace::clean_up(directory);
     trace::save_launch(directory, launch);
   } catch (const Error& error) {
@@ -73,6 +92,7 @@ TraceResult run_traced(const TraceRequest& request) {
   }
 
   result.outcome = run_child(request.command, environment, request.log);
+  const SurviveFileSizeLimit survive;
   launch.exit_status = result.outcome.status;
   launch.interrupted = result.outcome.interrupted;
   try {
@@ -96,9 +116,9 @@ TraceResult run_traced(const TraceRequest& request) {
 
 void announce(const trace::Run& run, const fs::path& output) {
   for (const std::string& warning : run.warnings) print_warning(warning);
-  print_note(fmt::format("wrote {}: {} of {}{}. Next: wmpredict analyze {}", output.string(),
-                         counted(run.ranks, "rank"), trace::file_name(run.program),
-                         run.complete ? "" : ", incomplete", shell_word(output.string())));
+  print_note(fmt::format("wrote {}: {} of {}{}.", output.string(), counted(run.ranks, "rank"),
+                         trace::file_name(run.program), run.complete ? "" : ", incomplete"));
+  print_next_note("wmpredict analyze " + shell_word(output.string()));
 }
 
 }  // namespace wm::cli

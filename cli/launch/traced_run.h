@@ -26,7 +26,7 @@ std::filesystem::path parts_directory(const std::filesystem::path& output);
 /// Replaces the output if it exists. The command runs even if nothing can be recorded.
 TraceResult run_traced(const TraceRequest& request);
 
-/// One line on standard error, with the run's warnings.
+/// Says on standard error what was written, with the run's warnings and the next command.
 void announce(const trace::Run& run, const std::filesystem::path& output);
 
 }  // namespace wm::cli

@@ -88,6 +88,9 @@ void print_next(std::string_view command) {
 }
 
 void print_note(std::string_view text) { print_labelled("wmpredict: ", Style::dim, text); }
+void print_next_note(std::string_view command) {
+  fmt::print(stderr, "{} {}\n", styled_for(STDERR_FILENO, "Next:", Style::dim), printable(command));
+}
 void print_warning(std::string_view text) { print_labelled("warning: ", Style::caution, text); }
 
 void print_error(std::string_view text) {

@@ -27,6 +27,8 @@ void print_heading(std::string_view text);
 void print_next(std::string_view command);
 
 void print_note(std::string_view text);
+/// Suggests a command on standard error, where standard output belongs to another program.
+void print_next_note(std::string_view command);
 void print_warning(std::string_view text);
 void print_error(std::string_view text);
 

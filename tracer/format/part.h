@@ -15,8 +15,12 @@ inline constexpr std::array<char, 8> kPartMagic{'W', 'M', 'P', 'A', 'R', 'T', '0
 inline constexpr const char* kPartSuffix = ".wmpart";
 inline constexpr const char* kDirectoryVariable = "WMPREDICT_DIR";
 inline constexpr const char* kExactVariable = "WMPREDICT_EXACT";
+/// Set by whoever merges the run and gives its warnings, so that the processes print none.
+inline constexpr const char* kQuietVariable = "WMPREDICT_QUIET";
 inline constexpr const char* kLiveDirectoryVariable = "WMPREDICT_LIVE_DIR";
 inline constexpr const char* kDefaultLiveDirectory = "/dev/shm";
+
+inline constexpr const char* kLivePrefix = "wmpredict-";
 
 inline constexpr std::uint32_t kMaxStackDepth = 96;
 
@@ -62,12 +66,12 @@ struct Probe {
 };
 
 struct Site {
-  std::uint32_t node;
-  Space space;
-  std::uint64_t largest_block;
-  Probe freed;        ///< blocks probed just before their release
-  Probe held;         ///< blocks still live at the latest scan
+  std::uint32_t node : 24;
+  Space space : 8;
   float noise_bytes;  ///< standard error that sampling gives the site's peak; 0 if exact
+  std::uint64_t largest_block;
+  Probe freed;  ///< blocks probed just before their release
+  Probe held;   ///< blocks still live at the latest scan
 };
 
 /// A step in one site's live bytes. Compaction merges steps, and only the last of a merged run is a
@@ -128,6 +132,7 @@ struct Process {
   std::array<char, 64> job;  ///< the launcher's name for the job, if it gives one
   std::array<char, 256> mpi_version;
   std::array<char, 2048> arguments;  ///< NUL-separated, cut to fit
+  std::int32_t write_error;          ///< errno of the first failure to write the part or the live file
   std::int32_t pid;
   std::int32_t parent_pid;
   std::int32_t rank;  ///< -1 if no launcher or library told
@@ -157,6 +162,7 @@ struct PartHeader {
   Table current_changes;
   std::array<Extent, kTableCount> tables;
   Process process;
+  std::array<char, 512> directory;  ///< the run's; empty if it does not fit
 };
 
 /// Live files are named "wmpredict-<token>-<part name>", so that a merge finds those of its own run.

@@ -17,8 +17,8 @@ void* bootstrap_allocate(std::size_t size) {
   if (size > bootstrap_pool.size() - bootstrap_used) return nullptr;
   void* block = &bootstrap_pool[bootstrap_used];
   bootstrap_used += (size + 15) / 16 * 16;
-  recorder::blocks::filter_count(reinterpret_cast<std::uintptr_t>(block)) =
-      255;  // Sends its free the slow way.
+  // Sends its free the slow way.
+  recorder::blocks::filter_count(reinterpret_cast<std::uintptr_t>(block)) = 255;
   return block;
 }
 
@@ -67,7 +67,7 @@ bool is_in_allocator(std::uintptr_t address) {
 }
 
 void note_release(const void* pointer) {
-  if (pointer == nullptr || !recorder::should_record()) return;
+  if (pointer == nullptr || !recorder::should_record_release()) return;
   const recorder::Inside guard;
   const recorder::KeepErrno keep_errno;
   recorder::ledger::releasing(pointer);

@@ -17,7 +17,7 @@ struct Allocator {
 };
 
 /// Starts out as stubs that look up the real functions, so that no call has to check for null.
-extern constinit Allocator next_allocator;
+[[gnu::visibility("hidden")]] extern constinit Allocator next_allocator;
 
 /// Blocks that dlsym asked for before the allocator was known. They are never freed.
 bool is_bootstrap_block(const void* pointer);

@@ -26,10 +26,12 @@ constinit Next<Spawn> next_posix_spawnp{"posix_spawnp"};
 std::string_view own_path;
 
 [[gnu::constructor]] void prepare() {
-  next_execve.get();
-  next_execvpe.get();
+  wm::hooks::look_up_early(next_execve, next_execvpe, next_posix_spawn, next_posix_spawnp);
   Dl_info info{};
-  if (dladdr(&own_path, &info) != 0) own_path = info.dli_fname;
+  if (dladdr(&own_path, &info) == 0) return;
+  own_path = info.dli_fname;
+  // LD_PRELOAD cannot hold a space, so we were found through the search path.
+  if (own_path.find(' ') != std::string_view::npos) own_path.remove_prefix(own_path.rfind('/') + 1);
 }
 
 template <typename Start>

@@ -1,5 +1,6 @@
 // The malloc family.
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "tracer/hooks/allocator.h"
@@ -19,6 +20,10 @@ constinit Next<void*(std::size_t, std::size_t)> next_aligned_alloc{"aligned_allo
 constinit Next<void*(std::size_t, std::size_t)> next_memalign{"memalign"};
 constinit Next<void*(std::size_t)> next_valloc{"valloc"};
 constinit Next<void*(std::size_t)> next_pvalloc{"pvalloc"};
+
+[[gnu::constructor]] void prepare() {
+  wm::hooks::look_up_early(next_posix_memalign, next_aligned_alloc, next_memalign, next_valloc, next_pvalloc);
+}
 
 std::size_t saturated_product(std::size_t count, std::size_t size) {
   std::size_t bytes = 0;
@@ -69,7 +74,7 @@ void* resize(Caller caller, void* old, std::size_t size) {
       return pointer;
     }
     std::optional<recorder::Block> block;
-    if (recorder::should_record()) {
+    if (recorder::should_record_release()) {
       const recorder::Inside guard;
       block = recorder::ledger::detach(old);
     }
@@ -81,9 +86,11 @@ void* resize(Caller caller, void* old, std::size_t size) {
 }  // namespace
 
 WM_HOOK void* malloc(std::size_t size) noexcept {
-  if (recorder::gates::lets_pass(WM_CALLER(), size)) [[likely]] {
+  // Testing the size first saves an instruction.
+  if (size < recorder::gates::kExactFromBytes && recorder::gates::lets_pass(WM_CALLER(), size)) [[likely]] {
     return next_allocator.malloc(size);
   }
+  std::atomic_signal_fence(std::memory_order_seq_cst);  // Keeps the next line's loads off the fast path.
   return record_malloc(size, WM_CALLER());
 }
 
@@ -106,6 +113,9 @@ WM_HOOK void* reallocarray(void* old, std::size_t count, std::size_t size) noexc
 }
 
 WM_HOOK int posix_memalign(void** result, std::size_t alignment, std::size_t size) noexcept {
+  // A wrong alignment is not a lack of memory.
+  if (alignment < sizeof(void*) || !std::has_single_bit(alignment))
+    return next_posix_memalign(result, alignment, size);
   int error = 0;
   traced(WM_CALLER(), size, [&]() -> void* {
     error = next_posix_memalign(result, alignment, size);

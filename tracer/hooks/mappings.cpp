@@ -28,6 +28,10 @@ constinit Next<int(const void*)> next_shmdt{"shmdt"};
 constinit Next<void*(intptr_t)> next_sbrk{"sbrk"};
 constinit Next<int(void*)> next_brk{"brk"};
 
+[[gnu::constructor]] void prepare() {
+  wm::hooks::look_up_early(next_mmap, next_munmap, next_mremap, next_shmat, next_shmdt, next_sbrk, next_brk);
+}
+
 std::uintptr_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 AddressRange pages_of(const void* begin, size_t bytes) {
@@ -93,7 +97,9 @@ WM_HOOK void* mmap64(void* address, size_t bytes, int protection, int flags, int
 }
 
 WM_HOOK int munmap(void* address, size_t bytes) noexcept {
-  record(WM_CALLER(), [&] { mappings::unmapping(pages_of(address, bytes)); });
+  if (address_of(address) % wm::recorder::page_size() == 0) {  // Or the call will fail.
+    record(WM_CALLER(), [&] { mappings::unmapping(pages_of(address, bytes)); });
+  }
   return next_munmap(address, bytes);
 }
 

@@ -49,6 +49,14 @@ void* find(void* scope, const char* name) {
 
 void* find_next(const char* name) { return find(RTLD_NEXT, name); }
 
+void* find_next_in_order(const char* name) {
+  const recorder::Inside guard;
+  const recorder::KeepErrno keep_errno;
+  void* symbol = dlsym(RTLD_NEXT, name);
+  if (symbol == nullptr) dlerror();
+  return symbol;
+}
+
 void* find_first(const char* name) { return find(RTLD_DEFAULT, name); }
 
 const void* library_of(const void* address) {

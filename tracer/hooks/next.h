@@ -16,6 +16,9 @@ void* find_next(const char* name);
 /// The same from the start of the search order, for data: a program may hold its own copy of a variable.
 void* find_first(const char* name);
 
+/// Only along the search order, and so quick to fail.
+void* find_next_in_order(const char* name);
+
 /// The load address of the library that holds `address`.
 const void* library_of(const void* address);
 
@@ -33,6 +36,12 @@ class Next {
     return reinterpret_cast<Function*>(function);
   }
 
+  bool try_early() {
+    void* function = find_next_in_order(name_);
+    if (function != nullptr) function_.store(function, std::memory_order_relaxed);
+    return function != nullptr;
+  }
+
   template <typename... Arguments>
   auto operator()(Arguments... arguments) {
     return get()(arguments...);
@@ -42,5 +51,12 @@ class Next {
   const char* name_;
   std::atomic<void*> function_{nullptr};
 };
+
+/// For constructors. A look-up on first use takes the loader's lock, is not safe in a signal handler, and
+/// clears an error that the program may be about to ask dlerror() for.
+template <typename... Functions>
+void look_up_early(Next<Functions>&... functions) {
+  (functions.try_early(), ...);
+}
 
 }  // namespace wm::hooks

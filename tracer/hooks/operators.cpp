@@ -15,6 +15,8 @@ using Tag = const void*;  // std::nothrow, by reference
 
 constexpr char kNothrow = 0;
 
+constinit Next<void*()> get_new_handler{"_ZSt15get_new_handlerv"};
+
 enum class Operators : char { unknown, standard, replaced };
 constinit std::atomic<Operators> operators{Operators::unknown};
 
@@ -38,6 +40,22 @@ bool are_standard() {
   return (known != Operators::unknown ? known : identify_operators()) == Operators::standard;
 }
 
+[[gnu::constructor]] void prepare() {
+  if (get_new_handler.try_early()) identify_operators();
+}
+
+bool has_new_handler() {
+  static constinit std::atomic<bool> can_ask{true};  // Not where the C++ runtime is linked statically.
+  if (can_ask.load(std::memory_order_relaxed) && get_new_handler.get() == nullptr) can_ask = false;
+  return can_ask.load(std::memory_order_relaxed) && get_new_handler() != nullptr;
+}
+
+/// Books a block that an unguarded operator gave, in place of what the hook of its malloc may have booked.
+[[gnu::noinline]] void* adopt(Caller caller, Size size, void* pointer) {
+  if (wm::recorder::blocks::may_be_tracked(pointer)) wm::hooks::note_release(pointer);
+  return wm::hooks::traced(caller, size, [=] { return pointer; });
+}
+
 /// A replaced operator may call malloc, whose hook must then only forward.
 template <typename Allocate>
 void* traced_once(Caller caller, Size size, Allocate allocate) {
@@ -48,15 +66,19 @@ void* traced_once(Caller caller, Size size, Allocate allocate) {
 }
 
 /// An exception must not cross a guard, so the attempt that is recorded is one that cannot throw. Only
-/// when it fails does the real operator run the new-handler and throw.
+/// when it fails does the real operator run the new-handler and throw. The nothrow form would run the
+/// handler too, which must not happen twice.
 template <typename Throwing, typename Nothrow, typename... Alignment>
 [[gnu::always_inline]] inline void* new_or_throw(Caller caller, Throwing& throwing, Nothrow& nothrow,
                                                  Size size, Alignment... alignment) {
   if (wm::recorder::inside) return throwing(size, alignment...);  // The nothrow form has called back.
-  void* pointer = sizeof...(alignment) == 0 && size > 0 && are_standard()
-                      ? wm::hooks::traced(caller, size, [=] { return next_allocator.malloc(size); })
-                      : traced_once(caller, size, [&] { return nothrow(size, alignment..., &kNothrow); });
-  return pointer != nullptr ? pointer : throwing(size, alignment...);
+  void* pointer = nullptr;
+  if (sizeof...(alignment) == 0 && size > 0 && are_standard()) {
+    pointer = wm::hooks::traced(caller, size, [=] { return next_allocator.malloc(size); });
+  } else if (!has_new_handler() && nothrow.get() != nullptr) {
+    pointer = traced_once(caller, size, [&] { return nothrow(size, alignment..., &kNothrow); });
+  }
+  return pointer != nullptr ? pointer : adopt(caller, size, throwing(size, alignment...));
 }
 
 template <typename Delete, typename... Extra>
@@ -74,6 +96,10 @@ template <typename Delete, typename... Extra>
   static constinit Next<void*(Size, Size)> next_aligned##name{#name "St11align_val_t"};                      \
   static constinit Next<void*(Size, Size, Tag)> next_aligned_nothrow##name{#name                             \
                                                                            "St11align_val_tRKSt9nothrow_t"}; \
+  [[gnu::constructor]] static void prepare##name() {                                                         \
+    wm::hooks::look_up_early(next##name, next_nothrow##name, next_aligned##name,                             \
+                             next_aligned_nothrow##name);                                                    \
+  }                                                                                                          \
   WM_HOOK void* name(Size size) { return new_or_throw(WM_CALLER(), next##name, next_nothrow##name, size); }  \
   WM_HOOK void* name##St11align_val_t(Size size, Size alignment) {                                           \
     return new_or_throw(WM_CALLER(), next_aligned##name, next_aligned_nothrow##name, size, alignment);       \
@@ -85,11 +111,10 @@ template <typename Delete, typename... Extra>
     return traced_once(WM_CALLER(), size, [=] { return next_aligned_nothrow##name(size, alignment, tag); }); \
   }
 
-#define WM_DELETE_FORM(name, aligned, parameters, ...)  \
-  WM_HOOK void name parameters {                        \
-    static constinit Next<void parameters> next{#name}; \
-    traced_delete(aligned, next, __VA_ARGS__);          \
-  }
+#define WM_DELETE_FORM(name, aligned, parameters, ...)                         \
+  static constinit Next<void parameters> next##name{#name};                    \
+  [[gnu::constructor]] static void prepare##name() { next##name.try_early(); } \
+  WM_HOOK void name parameters { traced_delete(aligned, next##name, __VA_ARGS__); }
 
 #define WM_DELETE(name)                                                                                    \
   WM_DELETE_FORM(name, false, (void* block), block)                                                        \

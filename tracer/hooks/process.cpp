@@ -1,4 +1,5 @@
-// The life of the process: start, threads, unloading and exit.
+// The life of the process: start, threads, unloading, namespaces and exit.
+#include <sched.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -18,6 +19,10 @@ constinit Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> 
     "pthread_create"};
 constinit Next<int(void*)> next_dlclose{"dlclose"};
 constinit Next<void(int)> next_exit{"_exit"};
+constinit Next<int(int)> next_unshare{"unshare"};
+constinit Next<int(int, int)> next_setns{"setns"};
+
+constexpr std::uint32_t kMainThread = ~0U;
 
 struct ThreadStart {
   void* (*routine)(void*);
@@ -25,14 +30,20 @@ struct ThreadStart {
   std::uint32_t site;
 };
 
+constinit std::atomic<int> running_threads{1};
 pthread_key_t thread_site_key;
 constinit pthread_once_t thread_key_once = PTHREAD_ONCE_INIT;
 
 void count_thread(std::uint32_t site, int change) {
   if (!recorder::is_recording()) return;
   const recorder::Inside guard;
-  const recorder::Locked locked;
-  recorder::ledger::book(site, change);
+  if (site != kMainThread) {
+    const recorder::Locked locked;
+    recorder::ledger::book(site, change);
+  }
+  // After pthread_exit in main, the last thread runs the exit handlers and flushes the program's output.
+  // That must not fall to the monitor, which has none of its descriptors.
+  if ((running_threads += change) == 0) recorder::monitor::stop();
 }
 
 void create_thread_key() {
@@ -41,24 +52,42 @@ void create_thread_key() {
   });
 }
 
+void watch_thread_exit(std::uint32_t site) {
+  pthread_setspecific(thread_site_key, reinterpret_cast<void*>(std::uintptr_t{site}));
+}
+
+/// The kernel refuses to move a process into some namespaces while it has a second thread.
+template <typename Call>
+int without_monitor(Call call) {
+  if (!recorder::is_recorded_process()) return call();
+  const recorder::Inside guard;
+  const bool was_running = recorder::monitor::stop();
+  const int result = call();
+  const recorder::KeepErrno keep_errno;
+  if (was_running) recorder::monitor::start(next_pthread_create.get());
+  return result;
+}
+
 void* run_counted_thread(void* argument) {
   const ThreadStart start = *static_cast<ThreadStart*>(argument);
   {
     const recorder::Inside guard;
     wm::hooks::next_allocator.free(argument);
-    pthread_setspecific(thread_site_key, reinterpret_cast<void*>(std::uintptr_t{start.site}));
+    watch_thread_exit(start.site);
   }
   return start.routine(start.argument);
 }
 
 [[gnu::constructor]] void on_load() {
-  next_exit.get();  // Looked up now: _exit is called from signal handlers and after vfork.
+  wm::hooks::look_up_early(next_pthread_create, next_dlclose, next_exit, next_unshare, next_setns);
   if (!recorder::should_record()) return;
   const recorder::Inside guard;
   const recorder::KeepErrno keep_errno;
   wm::format::Process& process = recorder::store::process();
   process.allocator_hidden =
       wm::hooks::library_of(wm::hooks::find_first("malloc")) != wm::hooks::library_of(&next_exit);
+  pthread_once(&thread_key_once, create_thread_key);
+  watch_thread_exit(kMainThread);
   if (process.is_wrapper == 0) recorder::monitor::start(next_pthread_create.get());
 }
 
@@ -96,6 +125,14 @@ WM_HOOK int dlclose(void* handle) noexcept {
     recorder::stacks::notice_unloading();
   }
   return result;
+}
+
+WM_HOOK int unshare(int flags) noexcept {
+  return without_monitor([=] { return next_unshare(flags); });
+}
+
+WM_HOOK int setns(int descriptor, int kind) noexcept {
+  return without_monitor([=] { return next_setns(descriptor, kind); });
 }
 
 WM_HOOK void _exit(int status) {

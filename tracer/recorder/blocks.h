@@ -24,9 +24,13 @@ struct Block {
 namespace blocks {
 
 /// Counts tracked blocks by the middle bits of their address, so that most frees cost one load.
-inline constinit std::array<std::uint8_t, 1 << 18> filter{};
+inline constexpr unsigned kFilterBits = 18;
+[[gnu::visibility("hidden")]] inline constinit std::array<std::uint8_t, 1 << kFilterBits> filter{};
 
-inline std::uint8_t& filter_count(std::uintptr_t address) { return filter[(address >> 4) % filter.size()]; }
+/// The factor is a little over 2^10, so blocks 16 bytes apart get neighbouring counts, and pages spread out.
+inline std::uint8_t& filter_count(std::uintptr_t address) {
+  return filter[static_cast<std::uint32_t>(address) * 1259U >> (32 - kFilterBits)];
+}
 
 /// Racy only in ways that do not matter: a block's own count was raised before its pointer was handed out.
 inline bool may_be_tracked(const void* pointer) {

@@ -2,7 +2,7 @@
 //
 // A site is counted exactly until it proves hot, in one of two ways. If it holds very many blocks, the
 // sampling interval follows its size and the error stays near half a percent. If it frees many more small
-// blocks than it ever held, the interval doubles up to kMaxInterval.
+// blocks than it ever held, the interval doubles: quickly to 128 KiB, and slowly on to 512 KiB.
 //
 // A peak taken over noisy samples would grow with run time and with the number of ranks. So a churning
 // site is reported as no more than the level that it reached while still counted closely, unless the
@@ -17,18 +17,24 @@ namespace wm::recorder {
 
 class Estimate {
  public:
-  static constexpr std::uint32_t kMaxInterval = 128 * 1024;
-
   /// The sampling interval in bytes, or 0 for exact counting. `allowance` frees are always counted exactly.
   std::uint32_t interval(std::uint32_t allowance, std::uint64_t block_bytes) const {
     std::uint64_t bytes = blocks_ > kExactBlocks + allowance ? (exact_ + sampled_) / kExactBlocks : 0;
     if (is_churning(allowance)) {
-      const std::uint32_t doublings = std::min((frees_ - exact_frees(allowance)) / kFreesPerDoubling, 16U);
-      bytes = std::max<std::uint64_t>(bytes, std::min<std::uint64_t>(512ULL << doublings, kMaxInterval));
+      const std::uint32_t samples = frees_ - exact_frees(allowance);
+      const std::uint32_t doublings = std::min(samples / 64, 8U) + std::min(samples / 2048, 2U);
+      bytes = std::max<std::uint64_t>(bytes, 512U << doublings);
     }
     return bytes == 0
                ? 0
                : static_cast<std::uint32_t>(std::clamp<std::uint64_t>(bytes, 2 * block_bytes, 1 << 24));
+  }
+
+  /// The same for large blocks, when there is no time to count them all.
+  std::uint32_t large_interval(std::uint32_t allowance, std::uint64_t block_bytes) const {
+    return is_churning(allowance)
+               ? static_cast<std::uint32_t>(std::min(kLargeBlocksPerSample * block_bytes, kMaxLargeInterval))
+               : 0;
   }
 
   void add(std::uint64_t bytes, bool sampled, std::uint32_t allowance) {
@@ -40,10 +46,10 @@ class Estimate {
     ceiling_ = std::max(ceiling_, exact_ + sampled_);
   }
 
-  void remove(std::uint64_t bytes, bool sampled, bool small) {
+  void remove(std::uint64_t bytes, bool sampled, bool is_churn) {
     (sampled ? sampled_ : exact_) -= static_cast<std::int64_t>(bytes);
     --blocks_;
-    if (small && frees_ < kManyFrees) ++frees_;
+    if (is_churn && frees_ < kManyFrees) ++frees_;
   }
 
   std::int64_t reported() const { return std::max(exact_, std::min(exact_ + sampled_, ceiling_)); }
@@ -55,16 +61,18 @@ class Estimate {
 
  private:
   static constexpr std::uint32_t kExactBlocks = 16384;
-  static constexpr std::uint32_t kFreesPerDoubling = 64;
+  static constexpr std::uint32_t kLargeBlocksPerSample = 32;
+  static constexpr std::uint64_t kMaxLargeInterval = 4 << 20;
   static constexpr std::uint32_t kManyFrees = 1U << 31;
 
   /// Three times the blocks held lets a pool under random replacement fill up first.
   std::uint32_t exact_frees(std::uint32_t allowance) const { return allowance + 3 * most_blocks_; }
   bool is_churning(std::uint32_t allowance) const { return frees_ > exact_frees(allowance); }
 
+  /// Six standard errors, since the test is made at every sample of a long run.
   bool is_real_growth(double interval) const {
     const auto level = static_cast<double>(ceiling_);
-    return static_cast<double>(exact_ + sampled_) > level + 4 * std::sqrt(interval * level) + 3 * interval;
+    return static_cast<double>(exact_ + sampled_) > level + 6 * std::sqrt(interval * level) + 3 * interval;
   }
 
   std::int64_t exact_;

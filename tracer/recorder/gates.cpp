@@ -8,7 +8,7 @@
 namespace wm::recorder::gates {
 namespace {
 
-constexpr std::size_t kMaxThreads = 4096;
+constexpr std::size_t kMaxThreads = 1024;
 constexpr std::int16_t kOwnReturnSlot = -static_cast<std::int16_t>(sizeof(void*));
 
 // Stack pointers that never repeat would open gates for ever. Past this rate, gates go by return address.
@@ -40,6 +40,11 @@ Gate& second_gate(std::uintptr_t key) { return table->second[(mix(key) >> 32) % 
 Gate& second_gate(Caller caller) {
   const Gate& first = first_gate(caller);
   return second_gate(tag_of(caller) + (first.tag == tag_of(caller) ? ancestry_of(caller, first) : 0));
+}
+
+/// A caller's large blocks go by another name, so that they never pass the gate of its small ones.
+Caller gate_owner(Caller caller, std::size_t size) {
+  return size < kExactFromBytes ? caller : Caller{~caller.pc, caller.sp};
 }
 
 void release_table(void* /*unused*/) {
@@ -91,9 +96,12 @@ void install(Caller caller, const Stack& stack, std::int32_t interval, std::uint
 }  // namespace
 
 Weight weigh(Caller caller, std::size_t size) {
-  if (size >= kExactFromBytes) return {size, nullptr};
+  if (size >= kAlwaysExactFromBytes) return {size, nullptr};
+  caller = gate_owner(caller, size);
   Gate* gate = &first_gate(caller);
-  if (!belongs_to(*gate, caller)) {
+  if (belongs_to(*gate, caller)) {
+    if (size >= kExactFromBytes) gate->countdown -= static_cast<std::int32_t>(size);  // Or lets_pass() has.
+  } else {
     gate = &second_gate(caller);
     if (!belongs_to(*gate, caller)) {
       gate = &second_gate(caller.pc);
@@ -114,10 +122,11 @@ bool start() {
   return !pool.empty() && pthread_key_create(&exit_key, release_table) == 0;
 }
 
-void adjust(Caller caller, const Stack& stack, Gate* gate, std::uint32_t interval, std::uint64_t time_us) {
+void adjust(Caller caller, std::size_t size, const Stack& stack, Gate* gate, std::uint32_t interval,
+            std::uint64_t time_us) {
   if (gate == nullptr) {
     if (interval != 0 && ensure_table(time_us))
-      install(caller, stack, static_cast<std::int32_t>(interval), time_us);
+      install(gate_owner(caller, size), stack, static_cast<std::int32_t>(interval), time_us);
   } else if (interval == 0) {
     gate->tag = 0;
   } else {

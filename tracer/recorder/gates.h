@@ -16,6 +16,8 @@
 namespace wm::recorder::gates {
 
 inline constexpr std::size_t kExactFromBytes = 4096;
+/// Blocks between the two have gates of their own, which open only while the tracer is short of time.
+inline constexpr std::size_t kAlwaysExactFromBytes = 256 * 1024;
 
 struct Gate {
   std::uintptr_t tag;
@@ -41,8 +43,10 @@ struct Table {
 inline constinit Table closed_table{};
 WM_THREAD_LOCAL inline Table* table = &closed_table;
 
+/// A gate reads the stack at its own caller's offsets, which could be past the end of another's. With this
+/// factor, two callers share a tag only if their stacks are gigabytes apart, and by just the right distance.
 inline std::uintptr_t tag_of(Caller caller) {
-  return caller.pc + reinterpret_cast<std::uintptr_t>(caller.sp);
+  return caller.pc * 0x7fb5d329 + reinterpret_cast<std::uintptr_t>(caller.sp - sizeof(void*));
 }
 
 inline std::uint32_t ancestry_of(Caller caller, const Gate& gate) {
@@ -53,7 +57,7 @@ inline std::uint32_t ancestry_of(Caller caller, const Gate& gate) {
   return parent + grandparent;
 }
 
-inline Gate& first_gate(Caller caller) { return table->first[tag_of(caller) / sizeof(Gate) % kFirstGates]; }
+inline Gate& first_gate(Caller caller) { return table->first[tag_of(caller) % kFirstGates]; }
 
 inline bool belongs_to(const Gate& gate, Caller caller) {
   return gate.tag == tag_of(caller) && gate.ancestry == ancestry_of(caller, gate);
@@ -61,9 +65,9 @@ inline bool belongs_to(const Gate& gate, Caller caller) {
 
 /// The whole cost of an unsampled allocation. After `false`, call weigh().
 [[gnu::always_inline]] inline bool lets_pass(Caller caller, std::size_t size) {
+  if (size >= kExactFromBytes) return false;
   Gate& gate = first_gate(caller);
-  return size < kExactFromBytes && belongs_to(gate, caller) &&
-         (gate.countdown -= static_cast<std::int32_t>(size)) >= 0;
+  return belongs_to(gate, caller) && (gate.countdown -= static_cast<std::int32_t>(size)) >= 0;
 }
 
 struct Weight {
@@ -76,8 +80,9 @@ Weight weigh(Caller caller, std::size_t size);
 
 bool start();
 
-/// Sets the caller's sampling interval; 0 is exact. Call with the lock.
-void adjust(Caller caller, const Stack& stack, Gate* gate, std::uint32_t interval, std::uint64_t time_us);
+/// Sets the caller's sampling interval for blocks like this one; 0 is exact. Call with the lock.
+void adjust(Caller caller, std::size_t size, const Stack& stack, Gate* gate, std::uint32_t interval,
+            std::uint64_t time_us);
 
 /// Call without the lock after adjust(), so that the thread's table is reused when it ends.
 void watch_thread_exit();

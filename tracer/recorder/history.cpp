@@ -1,6 +1,7 @@
 #include "tracer/recorder/history.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tracer/format/compaction.h"
 #include "tracer/recorder/region.h"
@@ -39,7 +40,7 @@ constinit std::atomic<std::uint64_t> compactions{0};
 
   // A program of great variety keeps moments for its larger sites only.
   if (length > kComfortableLength) min_site_bytes = std::min<std::int64_t>(min_site_bytes * 16, 1LL << 40);
-  compact_at = length + std::max({kMinGrowth, length / 2, store::sites().size()});
+  compact_at = length + std::max({kMinGrowth, length / 2, store::sites().size() / 2});
 }
 
 }  // namespace
@@ -62,5 +63,15 @@ void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes) {
 }
 
 std::uint64_t compaction_count() { return compactions; }
+
+void release_scratch() {
+  static std::uint64_t released_after;
+  if (std::exchange(released_after, compactions) == compactions) return;
+  for (const auto bytes :
+       {std::as_bytes(scratch.sites), std::as_bytes(scratch.summits), std::as_bytes(scratch.keep)}) {
+    const auto begin = reinterpret_cast<std::uintptr_t>(bytes.data());
+    discard_pages({begin, begin + bytes.size()});
+  }
+}
 
 }  // namespace wm::recorder::history

@@ -10,4 +10,7 @@ bool start();
 void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes);
 std::uint64_t compaction_count();
 
+/// Gives back the memory that the last thinning worked in.
+void release_scratch();
+
 }  // namespace wm::recorder::history

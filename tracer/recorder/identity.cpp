@@ -71,15 +71,38 @@ int number_in(const char* variable, int otherwise) {
   return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : otherwise;
 }
 
+using Path = std::array<char, PATH_MAX>;
+
+std::string_view executable_name(Path& buffer) {
+  if (readlink("/proc/self/exe", buffer.data(), buffer.size() - 1) < 0) return {};
+  const char* slash = std::strrchr(buffer.data(), '/');
+  return slash != nullptr ? slash + 1 : buffer.data();
+}
+
+const LauncherVariables* launcher_variables() {
+  const auto* found = std::ranges::find_if(kRankVariables, [](const LauncherVariables& variables) {
+    return std::getenv(variables.rank) != nullptr;
+  });
+  return found != kRankVariables.end() ? found : nullptr;
+}
+
 }  // namespace
 
 Role role_of_this_process() {
-  std::array<char, PATH_MAX> path{};
-  if (readlink("/proc/self/exe", path.data(), path.size() - 1) < 0) return Role::program;
-  const char* slash = std::strrchr(path.data(), '/');
-  const std::string_view name = slash != nullptr ? slash + 1 : path.data();
+  Path buffer{};
+  const std::string_view name = executable_name(buffer);
   if (std::ranges::find(kLaunchers, name) != kLaunchers.end()) return Role::launcher;
   return std::ranges::find(kWrappers, name) != kWrappers.end() ? Role::wrapper : Role::program;
+}
+
+bool runs_executable(std::string_view name) {
+  Path buffer{};
+  return executable_name(buffer) == name;
+}
+
+int launcher_rank() {
+  const LauncherVariables* variables = launcher_variables();
+  return variables != nullptr ? number_in(variables->rank, -1) : -1;
 }
 
 std::array<char, 128> part_name() {
@@ -107,13 +130,9 @@ void describe_process(format::Process& process) {
   clock_gettime(CLOCK_REALTIME, &now);
   process.start_unix_us = now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
 
-  process.rank = -1;
-  for (const LauncherVariables& variables : kRankVariables) {
-    if (std::getenv(variables.rank) == nullptr) continue;
-    process.rank = number_in(variables.rank, -1);
-    process.world_size = number_in(variables.size, 0);
-    break;
-  }
+  process.rank = launcher_rank();
+  if (const LauncherVariables* variables = launcher_variables())
+    process.world_size = number_in(variables->size, 0);
   for (const char* variable : kJobVariables) {
     if (const char* job = std::getenv(variable)) {
       std::snprintf(process.job.data(), process.job.size(), "%s", job);

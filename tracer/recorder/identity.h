@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <string_view>
 
 #include "tracer/format/part.h"
 
@@ -10,6 +11,12 @@ namespace wm::recorder {
 enum class Role { program, wrapper, launcher };
 
 Role role_of_this_process();
+
+/// Whether the file name of this process's executable is `name`.
+bool runs_executable(std::string_view name);
+
+/// -1 if no launcher gave one.
+int launcher_rank();
 
 /// Unique in a run, and unchanged by exec, so that a program replaces the record of the script before it.
 std::array<char, 128> part_name();

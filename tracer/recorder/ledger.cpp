@@ -17,7 +17,8 @@ constexpr std::size_t kImportantBytes = kMiB;
 constexpr std::size_t kProbeFromBytes = 16 * kKiB;
 
 /// Bounds the time spent on stacks: a burst for start-up and set-up, then about one percent of the run.
-/// Past it, blocks under kImportantBytes are still counted, but under a short stack.
+/// Past it, blocks under kImportantBytes are still counted, but a new stack is cut short, and sites that
+/// churn through large blocks are sampled too.
 class Budget {
  public:
   static constexpr std::int64_t kWalk = 1;
@@ -30,6 +31,11 @@ class Budget {
     return spent_ < earned + kBurst;
   }
   void spend(std::int64_t units) { spent_ += units; }
+
+  /// True from shortly before the budget runs out until it has recovered a little.
+  bool is_tight(std::uint64_t time_us) const {
+    return spent_ > static_cast<std::int64_t>(time_us) / kMicrosecondsPerUnit + kBurst * 9 / 10;
+  }
 
  private:
   static constexpr std::int64_t kBurst = 600'000;
@@ -56,8 +62,8 @@ void add(Block block, std::uint64_t size) {
 }
 
 void subtract(Block block) {
-  estimates[block.site()].remove(block.bytes, block.sampled,
-                                 block.sampled || block.bytes < gates::kExactFromBytes);
+  const std::size_t churn_below = hurried ? gates::kAlwaysExactFromBytes : gates::kExactFromBytes;
+  estimates[block.site()].remove(block.bytes, block.sampled, block.sampled || block.bytes < churn_below);
 }
 
 /// Runs an edit of a site's estimate, and logs its effect as one change.
@@ -81,6 +87,25 @@ bool track(Block block) {
   if (blocks::insert(block)) return true;
   store::process().gave_up = 1;
   return false;
+}
+
+sites::Room room_for(bool important, bool thorough) {
+  if (important || counts_everything) return sites::Room::reserve;
+  return thorough ? sites::Room::ordinary : sites::Room::none;
+}
+
+std::uint32_t interval_for(std::uint32_t site, std::size_t size, std::uint64_t time_us) {
+  if (size < gates::kExactFromBytes) return estimates[site].interval(allowance, size);
+  return budget.is_tight(time_us) ? estimates[site].large_interval(allowance, size) : 0;
+}
+
+/// Where stacks keep changing, many pass one gate. Its samples go to the short stack that they share: spread
+/// over cold sites, which have no level to be held to, their noise would add up to a false peak.
+std::uint32_t hot_site_of(Stack& stack, std::size_t size, std::uint64_t time_us) {
+  const std::uint32_t site = sites::intern(stack, Space::heap, sites::Room::none);
+  if (interval_for(site, size, time_us) != 0) return site;
+  stack.depth = std::min(stack.depth, sites::kShortDepth);
+  return sites::intern(stack, Space::heap, sites::Room::none);
 }
 
 bool is_probed(Block block) { return !block.sampled && block.bytes >= kProbeFromBytes; }
@@ -121,22 +146,28 @@ void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weig
     const bool important = size >= kImportantBytes;
     const bool thorough = important || !hurried;
     Stack stack;
-    const bool unwound =
-        stacks::capture(caller, thorough ? format::kMaxStackDepth : sites::kShortDepth, thorough, stack);
+    const bool unwound = stacks::capture(caller, format::kMaxStackDepth, thorough, stack);
     if (!hurried) budget.spend(unwound ? Budget::kUnwinding : Budget::kWalk);
 
-    const std::uint32_t site = sites::intern(stack, Space::heap, important || counts_everything);
+    const std::uint32_t site = weight.gate != nullptr && budget.is_tight(time_us)
+                                   ? hot_site_of(stack, size, time_us)
+                                   : sites::intern(stack, Space::heap, room_for(important, thorough));
     const Block block = Block::make(pointer, site, weight.bytes, weight.gate != nullptr);
     if (!track(block)) return;
     change(site, time_us, [&] { add(block, size); });
-    if (counts_everything || size >= gates::kExactFromBytes) return;
-    gates::adjust(caller, stack, weight.gate, estimates[site].interval(allowance, size), time_us);
+    if (counts_everything || size >= gates::kAlwaysExactFromBytes) return;
+    gates::adjust(caller, size, stack, weight.gate, interval_for(site, size, time_us), time_us);
   }
   gates::watch_thread_exit();
 }
 
 void failed(Caller caller, std::size_t size) {
   const Locked locked;
+  // Operator new, and many programs, try again at once. That is still one failure.
+  constexpr std::uint64_t kRetryUs = 1'000'000;
+  const auto failures = store::records<format::Failure>(format::Table::failures);
+  if (!failures.empty() && failures.back().bytes == size && now_us() < failures.back().time_us + kRetryUs)
+    return;
   const std::uint32_t site = site_of(caller, Space::heap);
   store::append(format::Table::failures, format::Failure{now_us(), size, site});
 }
@@ -172,7 +203,7 @@ void drop(Block block) {
 std::uint32_t site_of(Caller caller, Space space) {
   Stack stack;
   stacks::capture(caller, format::kMaxStackDepth, true, stack);
-  return sites::intern(stack, space, true);
+  return sites::intern(stack, space, sites::Room::reserve);
 }
 
 void book(std::uint32_t site, std::int64_t amount) { history::record(now_us(), site, amount); }

@@ -16,7 +16,13 @@ inline bool should_record() {
   return is_recording();
 }
 
-/// Does nothing in a child that shares our memory through vfork.
+/// Releases are recorded even within another hook, as when a new-handler frees its reserve.
+inline bool should_record_release() { return is_recording() && !holds_lock; }
+
+/// Unlike is_recording(), false in a child that shares our memory through vfork.
+bool is_recorded_process();
+
+/// Safe in a signal handler.
 void finish_recording(format::Ending ending);
 
 }  // namespace wm::recorder

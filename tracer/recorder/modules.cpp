@@ -86,6 +86,7 @@ Loaded describe(const dl_phdr_info& info) {
 }
 
 struct Scan {
+  bool is_first = false;
   bool started = false;
   bool lost_any = false;
 };
@@ -105,6 +106,7 @@ int visit(dl_phdr_info* info, std::size_t /*size*/, void* context) {
   if (!scan.started) {
     if (info->dlpi_adds == loader_adds && info->dlpi_subs == loader_removals) return 1;
     scan.started = true;
+    scan.is_first = loader_adds == 0;
     if (info->dlpi_subs != loader_removals) {
       for (Loaded& module : storage.first(count)) module.still_loaded = false;
     }
@@ -117,6 +119,7 @@ int visit(dl_phdr_info* info, std::size_t /*size*/, void* context) {
     known->still_loaded = true;
   } else if (count < storage.size()) {
     module.index = intern(*info);
+    module.is_permanent = scan.is_first;
     const auto used = storage.first(++count);
     used.back() = module;
     const auto place = std::ranges::upper_bound(used.first(count - 1), module.whole.begin, {},

@@ -17,6 +17,7 @@ struct Loaded {
   AddressRange unwind_tables;
   std::uint32_t index;  ///< in the part's table
   bool is_tracer;
+  bool is_permanent;  ///< loaded with the program, so never unloaded
   bool was_unwound;
   bool still_loaded;
 };

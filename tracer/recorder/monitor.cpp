@@ -1,11 +1,13 @@
 #include "tracer/recorder/monitor.h"
 
+#include <linux/futex.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <csignal>
 #include <ctime>
 
@@ -25,8 +27,18 @@ constexpr std::uint64_t kFlushGapUs = 3'000'000;
 constexpr std::uint64_t kIdleFlushGapUs = 30'000'000;
 constexpr std::uint64_t kRestPerProbeTime = 400;  // Keeps probing to a quarter of a percent.
 
-constinit pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-bool finished;
+constexpr std::uint64_t kPatienceUs = 2'000'000;
+constexpr std::uint64_t kPatienceAtExitUs = 30'000'000;
+
+// Bits of `requests`. The monitor clears one when it has done it.
+constexpr std::uint32_t kMeasure = 1;
+constexpr std::uint32_t kFinish = 2;
+constexpr std::uint32_t kLeave = 4;
+constexpr std::uint32_t kAbsent = 8;  // There is no monitor to ask.
+
+constinit std::atomic<std::uint32_t> requests{kAbsent};
+constinit std::atomic<bool> busy{false};
+constinit std::atomic<long> monitor_id{0};
 clockid_t main_thread_clock = CLOCK_THREAD_CPUTIME_ID;
 
 std::uint64_t cpu_us(clockid_t clock) {
@@ -49,7 +61,7 @@ void take_private_descriptors() {
   constexpr long kCloseRange = 436;
   constexpr unsigned kUnshare = 2;
   if (syscall(kCloseRange, 3U, ~0U, kUnshare) != 0) {
-    if (unshare(CLONE_FILES) != 0) return;
+    if (syscall(SYS_unshare, CLONE_FILES) != 0) return;
     const long limit = std::min(sysconf(_SC_OPEN_MAX), 65536L);
     for (long descriptor = 3; descriptor < limit; ++descriptor) syscall(SYS_close, descriptor);
   }
@@ -78,6 +90,7 @@ class Schedule {
       next_probe_us_ = now + std::max(std::min(now / 2, kFlushGapUs), cost * kRestPerProbeTime);
     }
     if (now >= next_flush_us_ && (fingerprint() != flushed_ || now >= next_flush_us_ + kIdleFlushGapUs)) {
+      if (next_flush_us_ == kFirstFlushUs) store::sweep_live_directory();
       flushed_ = fingerprint();
       store::flush();
       next_flush_us_ = now_us() + kFlushGapUs;
@@ -91,59 +104,94 @@ class Schedule {
   std::uint64_t flushed_ = 0;
 };
 
+constinit Schedule schedule;
+
+// Raw calls: they are safe in signal handlers, and no cancellation points.
+void wait_for_change(std::uint32_t from, std::uint64_t timeout_us) {
+  const timespec timeout{static_cast<time_t>(timeout_us / 1'000'000),
+                         static_cast<long>(timeout_us % 1'000'000 * 1000)};
+  syscall(SYS_futex, &requests, FUTEX_WAIT_PRIVATE, from, &timeout);
+}
+
+void announce_change() { syscall(SYS_futex, &requests, FUTEX_WAKE_PRIVATE, INT_MAX); }
+
+void serve(std::uint32_t wanted) {
+  if ((wanted & (kMeasure | kFinish)) == 0 || !is_recording() || busy.exchange(true)) return;
+  resident::sample();
+  resident::probe();
+  note_cpu_time();
+  if ((wanted & kFinish) != 0) {
+    mode = Mode::off;
+    store::flush();
+    store::close();
+  }
+  busy = false;
+}
+
 void* run(void* /*unused*/) {
   inside = true;
+  monitor_id = syscall(SYS_gettid);
   pthread_setname_np(pthread_self(), "wmpredict");
   take_private_descriptors();
-  Schedule schedule;
   for (bool watching = true; watching;) {
-    usleep(std::clamp(now_us() / 50, kMinSampleGapUs, kMaxSampleGapUs));
-    pthread_mutex_lock(&turn);
-    watching = !finished && schedule.tick();
-    pthread_mutex_unlock(&turn);
+    wait_for_change(0, std::clamp(now_us() / 50, kMinSampleGapUs, kMaxSampleGapUs));
+    const std::uint32_t wanted = requests;
+    serve(wanted);
+    watching = wanted == 0 ? schedule.tick() : (wanted & (kFinish | kLeave)) == 0;
+    requests ^= wanted | (watching ? 0 : kAbsent);  // In one step, so that no request looks unserved.
+    if (wanted != 0 || !watching) announce_change();
   }
   return nullptr;
 }
 
-void measure_in_turn() {
-  resident::sample();
-  resident::probe();
-  note_cpu_time();
+/// Returns false if there is no monitor to do it.
+bool ask(std::uint32_t request, std::uint64_t patience_us) {
+  const std::uint64_t deadline = now_us() + patience_us;
+  requests |= request;
+  announce_change();
+  for (std::uint32_t state = 0; ((state = requests) & request) != 0;) {
+    if ((state & kAbsent) != 0) return false;
+    const std::uint64_t now = now_us();
+    if (now >= deadline) break;
+    wait_for_change(state, deadline - now);
+  }
+  return true;
 }
 
 }  // namespace
 
 void start(CreateThread create_thread) {
-  pthread_getcpuclockid(pthread_self(), &main_thread_clock);
+  if (main_thread_clock == CLOCK_THREAD_CPUTIME_ID) pthread_getcpuclockid(pthread_self(), &main_thread_clock);
   sigset_t all;
   sigset_t previous;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
+  requests = 0;
   pthread_t thread{};
-  if (create_thread(&thread, nullptr, run, nullptr) == 0) pthread_detach(thread);
+  if (create_thread(&thread, nullptr, run, nullptr) == 0) {
+    pthread_detach(thread);
+  } else {
+    requests = kAbsent;
+  }
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
+bool stop() {
+  const KeepErrno keep_errno;
+  if (!ask(kLeave, kPatienceAtExitUs) || (requests & kAbsent) == 0) return false;
+  // Joining would return before the kernel has let go of the thread.
+  const std::uint64_t deadline = now_us() + kPatienceUs;
+  while (syscall(SYS_tgkill, getpid(), monitor_id.load(), 0) == 0 && now_us() < deadline)
+    wait_for_change(requests, 100);
+  return true;
+}
+
 void measure() {
-  // If the monitor is busy, perhaps with a slow file system, the program does not wait long.
-  timespec deadline{};
-  clock_gettime(CLOCK_REALTIME, &deadline);
-  deadline.tv_sec += 2;
-  if (pthread_mutex_timedlock(&turn, &deadline) != 0) return;
-  if (!finished) measure_in_turn();
-  pthread_mutex_unlock(&turn);
+  if (!ask(kMeasure, kPatienceUs)) serve(kMeasure);
 }
 
 void finish() {
-  pthread_mutex_lock(&turn);
-  if (!finished) {
-    finished = true;
-    measure_in_turn();
-    mode = Mode::off;
-    store::flush();
-    store::close();
-  }
-  pthread_mutex_unlock(&turn);
+  if (!ask(kFinish, kPatienceAtExitUs)) serve(kFinish);
 }
 
 }  // namespace wm::recorder::monitor

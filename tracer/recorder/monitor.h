@@ -10,7 +10,13 @@ using CreateThread = int (*)(pthread_t*, const pthread_attr_t*, void* (*)(void*)
 
 void start(CreateThread create_thread);
 
-/// Takes a full measurement now, from the calling thread, before something is torn down.
+/// Returns whether it was running.
+bool stop();
+
+// The monitor does these for the caller, who may be a signal handler on a small stack, may have no descriptor
+// to spare, and must not wait for ever on a file system that has stopped answering.
+
+/// Takes a full measurement now, before something is torn down.
 void measure();
 
 /// Measures and flushes for the last time.

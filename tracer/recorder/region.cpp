@@ -41,6 +41,13 @@ void unmap_region(void* region, std::size_t bytes) {
   syscall(SYS_munmap, region, bytes);
 }
 
+void discard_pages(AddressRange range) {
+  const std::size_t page = page_size();
+  const std::uintptr_t begin = (range.begin + page - 1) / page * page;
+  const std::uintptr_t end = range.end / page * page;
+  if (begin < end) syscall(SYS_madvise, begin, end - begin, MADV_DONTNEED);
+}
+
 bool back_with_file(void* address, std::size_t bytes, int descriptor, std::size_t offset) {
   if (raw_map(address, bytes, MAP_SHARED | MAP_FIXED, descriptor, offset) != nullptr) return true;
   // A refused MAP_FIXED may already have removed the old pages.

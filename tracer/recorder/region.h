@@ -22,6 +22,9 @@ std::size_t page_size();
 void* map_region(std::size_t bytes);
 void unmap_region(void* region, std::size_t bytes);
 
+/// Gives back the whole pages of a range. They read as zero afterwards, or as their file.
+void discard_pages(AddressRange range);
+
 /// Lays a file over part of a region.
 bool back_with_file(void* address, std::size_t bytes, int descriptor, std::size_t offset);
 

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
+#include "tracer/recorder/history.h"
 #include "tracer/recorder/ledger.h"
 #include "tracer/recorder/mappings.h"
 #include "tracer/recorder/modules.h"
@@ -25,6 +27,7 @@ std::uint64_t kernel_peak;
 std::uint64_t timeline_step_us = 1000;
 Resident own;
 std::uint64_t own_measured_at_changes;
+bool own_is_stale = true;
 
 class Status {
  public:
@@ -63,6 +66,12 @@ void for_each_module(Visit visit) {
   }
 }
 
+/// The kernel maps 64 KiB around any fault, so the start of the tables comes with the program's constants.
+AddressRange pages_read_by_unwinder(const modules::Loaded& module) {
+  constexpr std::uintptr_t kFaultAround = 64 * kKiB;
+  return {(module.unwind_tables.begin + kFaultAround - 1) & ~(kFaultAround - 1), module.unwind_tables.end};
+}
+
 /// Our tables, our code, and the unwind tables that we made the kernel read.
 Resident measure_own_pages() {
   const PageMap pages;
@@ -74,15 +83,25 @@ Resident measure_own_pages() {
   }
   for_each_module([&](const modules::Loaded& module) {
     if (!module.is_tracer && !module.was_unwound) return;
-    // The kernel maps this much around any fault, so the start of the tables comes with the constants.
-    constexpr std::uintptr_t kFaultAround = 64 * kKiB;
-    const AddressRange tables{(module.unwind_tables.begin + kFaultAround - 1) & ~(kFaultAround - 1),
-                              module.unwind_tables.end};
-    const PageCount count = pages.resident(module.is_tracer ? module.whole : tables);
+    const PageCount count = pages.resident(module.is_tracer ? module.whole : pages_read_by_unwinder(module));
     split.anonymous += count.anonymous;
     split.file += count.backed;
   });
   return split;
+}
+
+/// Unwind tables are read again from their file when needed. Those of a library that can be unloaded stay,
+/// since by now its addresses could hold the program's data.
+void release_idle_pages() {
+  const PageMap pages;
+  for_each_module([&](const modules::Loaded& module) {
+    if (!module.was_unwound || !module.is_permanent || store::process().allocator_hidden != 0) return;
+    const AddressRange tables = pages_read_by_unwinder(module);
+    if (const PageCount count = pages.resident(tables); count.backed > 0 && count.anonymous == 0)
+      discard_pages(tables);
+  });
+  const Locked locked;
+  history::release_scratch();
 }
 
 /// Our pages only change when the tables do.
@@ -110,11 +129,11 @@ void add_to_timeline(const Resident& now) {
 }  // namespace
 
 bool sample() {
-  if (const std::uint64_t changes = activity(); changes != own_measured_at_changes) {
-    own = measure_own_pages();
-    own_measured_at_changes = changes;
-  }
+  const std::uint64_t changes = activity();
+  const bool was_active = std::exchange(own_measured_at_changes, changes) != changes;
+  if (std::exchange(own_is_stale, was_active) || was_active) own = measure_own_pages();
   const Status status;
+  if (was_active) release_idle_pages();
   const Resident now{now_us(), less(status.bytes("\nRssAnon:"), own.anonymous),
                      less(status.bytes("\nRssFile:"), own.file),
                      less(status.bytes("\nRssShmem:"), own.shared)};

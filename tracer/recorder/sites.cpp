@@ -98,9 +98,12 @@ bool start() {
   return true;
 }
 
-std::uint32_t intern(const Stack& stack, format::Space space, bool important) {
+std::uint32_t intern(const Stack& stack, format::Space space, Room room) {
+  const std::size_t max_sites = room == Room::none       ? 0
+                                : room == Room::ordinary ? kMaxOrdinarySites
+                                                         : kMaxWholeStacks;
   const std::span frames(stack.frames.data(), stack.depth);
-  std::uint32_t site = find_or_add(frames, space, important ? kMaxWholeStacks : kMaxOrdinarySites);
+  std::uint32_t site = find_or_add(frames, space, max_sites);
   if (site == 0)
     site = find_or_add(frames.first(std::min(stack.depth, kShortDepth)), space, store::kMaxSites);
   return site != 0 ? site : static_cast<std::uint32_t>(space);

@@ -12,7 +12,10 @@ inline constexpr std::uint32_t kShortDepth = 3;
 
 bool start();
 
-/// Past a few tens of thousands of sites, new stacks of unimportant blocks are cut short.
-std::uint32_t intern(const Stack& stack, format::Space space, bool important);
+/// What a new stack may take: no site, one of a few tens of thousands, or one kept for important blocks.
+enum class Room { none, ordinary, reserve };
+
+/// A new stack that finds no room is cut short.
+std::uint32_t intern(const Stack& stack, format::Space space, Room room);
 
 }  // namespace wm::recorder::sites

@@ -1,5 +1,6 @@
 #include "tracer/recorder/state.h"
 
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,6 +14,15 @@ namespace wm::recorder {
 namespace {
 
 std::int64_t start_us;
+constinit std::atomic<bool> may_warn{false};
+struct stat standard_error;
+
+/// A program may close its standard error and open a file of results in its place.
+bool is_standard_error_unchanged() {
+  struct stat now {};
+  return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == standard_error.st_dev &&
+         now.st_ino == standard_error.st_ino;
+}
 
 std::int64_t read_us(clockid_t clock) {
   timespec time{};
@@ -30,9 +40,10 @@ std::uint64_t coarse_now_us() {
   return std::max<std::int64_t>(read_us(CLOCK_MONOTONIC_COARSE) - start_us, 0);
 }
 
+void allow_warning() { may_warn = fstat(STDERR_FILENO, &standard_error) == 0; }
+
 void warn_once(const char* what, const char* subject, int error) {
-  static constinit std::atomic<bool> warned{false};
-  if (warned.exchange(true)) return;
+  if (!may_warn.exchange(false) || !is_standard_error_unchanged()) return;
   std::array<char, 128> buffer{};
   std::array<char, 1024> line{};
   const int length = std::snprintf(line.data(), line.size(),

@@ -15,7 +15,12 @@ namespace wm::recorder {
 enum class Mode : std::uint8_t { unstarted, starting, recording, off };
 inline constinit std::atomic<Mode> mode{Mode::unstarted};
 
-inline bool is_recording() { return mode.load(std::memory_order_acquire) == Mode::recording; }
+/// Points to a flag that is cleared in a forked child, which shares the live file and so must not write.
+inline constinit bool* is_first_process = nullptr;
+
+inline bool is_recording() {
+  return mode.load(std::memory_order_acquire) == Mode::recording && *is_first_process;
+}
 
 /// True while this thread runs the recorder or a hooked call; hooks reached meanwhile only forward.
 WM_THREAD_LOCAL inline bool inside = false;
@@ -46,10 +51,23 @@ class KeepErrno {
 /// across a cancellation point. A forked child is off, so it never takes it.
 inline constinit pthread_mutex_t table_mutex = PTHREAD_MUTEX_INITIALIZER;
 
+/// A hook that finds this set was called from a signal handler, and must leave the tables alone.
+WM_THREAD_LOCAL inline volatile bool holds_lock = false;
+
+inline void lock_tables() {
+  holds_lock = true;
+  pthread_mutex_lock(&table_mutex);
+}
+
+inline void unlock_tables() {
+  pthread_mutex_unlock(&table_mutex);
+  holds_lock = false;
+}
+
 class Locked {
  public:
-  Locked() { pthread_mutex_lock(&table_mutex); }
-  ~Locked() { pthread_mutex_unlock(&table_mutex); }
+  Locked() { lock_tables(); }
+  ~Locked() { unlock_tables(); }
   Locked(const Locked&) = delete;
   Locked& operator=(const Locked&) = delete;
 };
@@ -57,8 +75,8 @@ class Locked {
 /// Lets go of the lock for a while.
 class Unlocked {
  public:
-  Unlocked() { pthread_mutex_unlock(&table_mutex); }
-  ~Unlocked() { pthread_mutex_lock(&table_mutex); }
+  Unlocked() { unlock_tables(); }
+  ~Unlocked() { lock_tables(); }
   Unlocked(const Unlocked&) = delete;
   Unlocked& operator=(const Unlocked&) = delete;
 };
@@ -69,6 +87,8 @@ std::uint64_t now_us();
 /// Cheaper, and up to a few milliseconds behind.
 std::uint64_t coarse_now_us();
 
+/// Without this, the process is silent.
+void allow_warning();
 /// Prints one line on standard error, the first time only.
 void warn_once(const char* what, const char* subject, int error);
 

@@ -3,14 +3,17 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include "tracer/recorder/history.h"
+#include "tracer/recorder/orphans.h"
 #include "tracer/recorder/region.h"
 #include "tracer/recorder/state.h"
 
@@ -45,6 +48,7 @@ constexpr std::size_t kChunk = 64 * kKiB;  // A multiple of every page size in u
 Path part_path;
 Path temporary_path;
 Path live_path;
+std::array<char, PATH_MAX> live_directory;
 bool has_live_file;
 bool last_flush_worked;
 std::array<std::size_t, format::kTableCount> backed_bytes;
@@ -65,6 +69,11 @@ bool may_write_up_to(std::size_t bytes) {
   return false;
 }
 
+void note_write_error(const char* consequence, const Path& path, int error) {
+  if (process().write_error == 0) process().write_error = error;
+  warn_once(consequence, path.data(), error);
+}
+
 /// Blocks are reserved before they are mapped, or a full disk would raise SIGBUS. The file is opened anew
 /// each time, since programs close descriptors that they do not own.
 void back_with_live_file(char* base, std::size_t offset, std::size_t bytes, int flags) {
@@ -74,37 +83,41 @@ void back_with_live_file(char* base, std::size_t offset, std::size_t bytes, int 
                   syscall(SYS_fallocate, file, 0, offset, bytes) == 0 &&
                   back_with_file(base + offset, bytes, file, offset);
   if (!has_live_file) {
-    warn_once("if this process is killed, its last seconds will not be recorded: cannot write",
-              live_path.data(), errno);
+    note_write_error("a kill would lose the last seconds of the trace: cannot write", live_path, errno);
     unlink(live_path.data());
   }
   if (file >= 0) syscall(SYS_close, file);
 }
 
-bool write_at(int file, const void* data, std::size_t bytes, std::size_t offset) {
-  for (const char* next = static_cast<const char*>(data); bytes > 0;) {
-    const long written = syscall(SYS_pwrite64, file, next, bytes, offset);
+bool write_all(int file, std::span<iovec> pieces) {
+  while (!pieces.empty()) {
+    long written = syscall(SYS_writev, file, pieces.data(), pieces.size());
     if (written < 0 && errno == EINTR) continue;
     if (written <= 0) return false;
-    next += written;
-    offset += written;
-    bytes -= written;
+    for (; !pieces.empty() && pieces.front().iov_len <= static_cast<std::size_t>(written);
+         pieces = pieces.subspan(1)) {
+      written -= static_cast<long>(pieces.front().iov_len);
+    }
+    if (pieces.empty()) break;
+    pieces.front() = {static_cast<char*>(pieces.front().iov_base) + written,
+                      pieces.front().iov_len - written};
   }
   return true;
 }
 
-/// Tables only grow, so the counts in `snapshot` stay valid while the program runs on.
+/// In one write, which is what parallel file systems like. Tables only grow, so the counts in `snapshot` stay
+/// valid while the program runs on.
 bool write_part(int file, format::PartHeader& snapshot) {
+  std::array<iovec, format::kTableCount + 1> pieces{{{&snapshot, sizeof snapshot}}};
   std::size_t end = sizeof snapshot;
   for (std::size_t table = 0; table < format::kTableCount; ++table) {
     format::Extent& extent = snapshot.tables[table];
-    const std::size_t bytes = extent.count * kShapes[table].record_size;
-    const char* data = reinterpret_cast<const char*>(header) + extent.offset;
-    if (!may_write_up_to(end + bytes) || !write_at(file, data, bytes, end)) return false;
+    pieces[table + 1] = {reinterpret_cast<char*>(header) + extent.offset,
+                         extent.count * kShapes[table].record_size};
     extent.offset = end;
-    end += bytes;
+    end += pieces[table + 1].iov_len;
   }
-  return write_at(file, &snapshot, sizeof snapshot, 0);
+  return may_write_up_to(end) && write_all(file, pieces);
 }
 
 }  // namespace
@@ -115,13 +128,14 @@ bool open(const char* directory, const char* name, bool survive_kill) {
     warn_once("nothing is recorded: cannot write to", directory, errno);
     return false;
   }
-  const char* live_directory = std::getenv(format::kLiveDirectoryVariable);
+  const char* chosen = std::getenv(format::kLiveDirectoryVariable);
+  std::snprintf(live_directory.data(), live_directory.size(), "%s",
+                chosen != nullptr ? chosen : format::kDefaultLiveDirectory);
   std::snprintf(part_path.data(), part_path.size(), "%s/%s%s", canonical.data(), name, format::kPartSuffix);
   std::snprintf(temporary_path.data(), temporary_path.size(), "%s/%s%s.tmp", canonical.data(), name,
                 format::kPartSuffix);
-  std::snprintf(live_path.data(), live_path.size(), "%s/wmpredict-%016lx-%s%s",
-                live_directory != nullptr ? live_directory : format::kDefaultLiveDirectory,
-                format::run_token(canonical.data()), name, format::kPartSuffix);
+  std::snprintf(live_path.data(), live_path.size(), "%s/%s%016lx-%s%s", live_directory.data(),
+                format::kLivePrefix, format::run_token(canonical.data()), name, format::kPartSuffix);
   // Either exists only if this process recorded another program before an exec.
   unlink(part_path.data());
   unlink(live_path.data());
@@ -134,10 +148,12 @@ bool open(const char* directory, const char* name, bool survive_kill) {
   }
   char* base = static_cast<char*>(map_region(size));
   if (base == nullptr) return false;
+  header = reinterpret_cast<format::PartHeader*>(base);
   has_live_file = survive_kill;
   back_with_live_file(base, 0, kChunk, O_CREAT | O_EXCL);
 
-  header = reinterpret_cast<format::PartHeader*>(base);
+  if (std::strlen(canonical.data()) < header->directory.size())
+    stpcpy(header->directory.data(), canonical.data());
   header->header_size = sizeof *header;
   header->tables = tables;
   header->magic = format::kPartMagic;
@@ -183,10 +199,12 @@ void flush() {
 
   last_flush_worked = written && intact && rename(temporary_path.data(), part_path.data()) == 0;
   if (!last_flush_worked) unlink(temporary_path.data());
-  if (!written) warn_once("the trace may be incomplete: cannot write", part_path.data(), error);
+  if (!written) note_write_error("the trace may be incomplete: cannot write", part_path, error);
 }
 
 bool is_flushing() { return flushing.load(std::memory_order_relaxed); }
+
+void sweep_live_directory() { remove_orphans(live_directory.data(), *header); }
 
 void close() {
   if (has_live_file && last_flush_worked) unlink(live_path.data());

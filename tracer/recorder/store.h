@@ -29,6 +29,9 @@ bool reserve(format::Table table, std::size_t count);
 void flush();
 bool is_flushing();
 
+/// Removes what killed processes of finished runs left on this node.
+void sweep_live_directory();
+
 /// Removes the live file, unless the last flush failed and it is the only record.
 void close();
 

@@ -49,6 +49,36 @@ std::vector<OtherProcess> largest_of(const std::vector<PartFile>& files) {
   return others;
 }
 
+template <typename Predicate>
+const format::Process* first_rank_that(const Roster& roster, Predicate predicate) {
+  const auto found = std::ranges::find_if(roster.ranks, predicate, &PartFile::process);
+  return found != roster.ranks.end() ? &found->process : nullptr;
+}
+
+/// One of each kind, however many ranks it concerns.
+void warn_of_limits(const Roster& roster, std::vector<std::string>& warnings) {
+  using format::Process;
+  if (first_rank_that(roster, [](const Process& rank) { return rank.allocator_hidden != 0; }) != nullptr) {
+    warnings.emplace_back(
+        "The program has a malloc of its own that comes before the tracer's, so its heap is not seen. "
+        "Link the allocator dynamically, and put the tracer first in LD_PRELOAD.");
+  }
+  if (const Process* rank = first_rank_that(roster, [](const Process& p) { return p.write_error != 0; })) {
+    warnings.push_back(
+        fmt::format("The tracer could not write all its files on {}: {}. If the run is incomplete, its last "
+                    "seconds may be missing. "
+                    "Check the output directory and {} (default {}).",
+                    text_of(rank->host), std::strerror(rank->write_error), format::kLiveDirectoryVariable,
+                    format::kDefaultLiveDirectory));
+  }
+  if (const Process* rank = first_rank_that(roster, [](const Process& p) { return p.gave_up != 0; })) {
+    warnings.push_back(
+        fmt::format("The tracer ran out of room for its tables in rank {}, so some blocks are missing. Check "
+                    "`ulimit -v`.",
+                    rank->rank));
+  }
+}
+
 Run describe_run(const Roster& roster, const Launch& launch) {
   const format::Process& first = roster.ranks.front().process;
   Run run;
@@ -66,13 +96,24 @@ Run describe_run(const Roster& roster, const Launch& launch) {
   run.exact = first.exact != 0;
   run.others = largest_of(roster.others);
   run.warnings = roster.warnings;
-  if (first.allocator_hidden != 0) {
-    run.warnings.emplace_back(
-        "The program has a malloc of its own that comes before the tracer's, so its heap is not seen. Link "
-        "the "
-        "allocator dynamically, and put the tracer first in LD_PRELOAD.");
-  }
+  warn_of_limits(roster, run.warnings);
   return run;
+}
+
+/// Nothing, unless the rank's resident set dwarfs what was seen.
+std::optional<std::string> unseen_memory_warning(const Part& part, const RankSummary& summary) {
+  constexpr std::int64_t kNotableBytes = 64 << 20;
+  const std::int64_t unseen = unexplained_bytes(part, summary);
+  if (unseen < kNotableBytes || 2 * unseen < summary.peak_resident.anonymous ||
+      part.process.allocator_hidden != 0) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "Rank {} held {} of resident memory that no recorded allocation explains. It may be in stack arrays, "
+      "in "
+      "free blocks that the allocator keeps, or in mappings made by raw system calls. It counts as resident, "
+      "but has no component.",
+      summary.rank, format_bytes(static_cast<double>(unseen)));
 }
 
 }  // namespace
@@ -106,6 +147,7 @@ std::optional<Run> merge(const fs::path& directory, const Launch& launch, const 
   CallTree tree;
   std::map<std::string, std::uint32_t> host_numbers;
   std::uint32_t recorded = 0;
+  std::optional<std::string> unseen_memory;
   for (const PartFile& file : roster.ranks) {
     const auto part = read_or_warn(file, run.warnings);
     if (!part) continue;
@@ -116,6 +158,7 @@ std::optional<Run> merge(const fs::path& directory, const Launch& launch, const 
     const auto [host, is_new] = host_numbers.try_emplace(text_of(file.process.host), run.hosts.size());
     if (is_new) run.hosts.push_back(host->first);
     summary.host = host->second;
+    if (!unseen_memory) unseen_memory = unseen_memory_warning(*part, summary);
     run.complete &= summary.complete && (part->failures.empty() || run.exit_status == 0);
     writer.add_rank(summary, history_of(*part, tree.add(*part), start_us));
     if (part->process.communication_recorded != 0)
@@ -124,6 +167,7 @@ std::optional<Run> merge(const fs::path& directory, const Launch& launch, const 
   if (recorded == 0)
     throw Error("no rank in {} can be read. {} Record the run again.", directory.string(),
                 run.warnings.back());
+  if (unseen_memory) run.warnings.push_back(*unseen_memory);
   if (recorded < run.ranks) {
     run.complete = false;
     run.warnings.push_back(

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <map>
 #include <optional>
@@ -30,7 +32,7 @@ std::map<std::string, fs::path> live_files(const fs::path& directory) {
   const char* live_directory = std::getenv(format::kLiveDirectoryVariable);
   const std::uint64_t token = format::run_token(fs::weakly_canonical(fs::absolute(directory)).c_str());
   return files_named(live_directory != nullptr ? live_directory : format::kDefaultLiveDirectory,
-                     fmt::format("wmpredict-{:016x}-", token), format::kPartSuffix);
+                     fmt::format("{}{:016x}-", format::kLivePrefix, token), format::kPartSuffix);
 }
 
 std::optional<format::PartHeader> read_header(std::istream& file) {
@@ -63,6 +65,36 @@ class TableReader {
   const format::PartHeader& header_;
   std::uint64_t size_;
 };
+
+constexpr std::uint64_t kMaxBytes = 1ULL << 47;  // More than an address space.
+
+bool is_sound(const format::Resident& split) {
+  return std::max({split.anonymous, split.file, split.shared}) < kMaxBytes;
+}
+
+/// Parts have no checksum, since they change in place. What passes here at least gives a readable trace.
+void check_sizes(const Part& part) {
+  require(is_sound(part.process.at_resident_peak) && part.process.tracer_resident_bytes < kMaxBytes &&
+              std::ranges::all_of(part.resident, is_sound),
+          "a resident sample is broken");
+  for (const format::Module& module : part.modules)
+    require(module.static_resident_bytes < kMaxBytes, "a module is broken");
+  for (const format::Site& site : part.sites) {
+    require(site.largest_block < kMaxBytes && site.noise_bytes >= 0 && site.noise_bytes < kMaxBytes &&
+                std::isfinite(site.freed.resident_bytes) && std::isfinite(site.held.resident_bytes),
+            "a site is broken");
+  }
+  double live_bytes = 0;
+  for (const format::Change& change : part.changes) {
+    live_bytes += static_cast<double>(change.bytes);
+    require(std::abs(live_bytes) < kMaxBytes, "a change is broken");
+  }
+  for (const format::Segment& segment : part.segments) {
+    require(
+        std::max({segment.mapped_bytes, segment.own_resident_bytes, segment.node_resident_bytes}) < kMaxBytes,
+        "a shared segment is broken");
+  }
+}
 
 void check(const Part& part) {
   require(!part.nodes.empty(), "it has no call tree");
@@ -120,6 +152,7 @@ Part read_part(const fs::path& path) {
   tables.read(Table::objects, part.objects);
   tables.read(Table::collectives, part.collectives);
   check(part);
+  check_sizes(part);
   return part;
 }
 

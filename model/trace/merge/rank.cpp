@@ -109,6 +109,16 @@ RankHistory history_of(const Part& part, std::span<const std::uint32_t> site_num
   return history;
 }
 
+std::int64_t unexplained_bytes(const Part& part, const RankSummary& summary) {
+  std::int64_t mapped = 0;
+  std::int64_t most_mapped = 0;
+  for (const format::Change& change : part.changes) {
+    if (part.sites[change.site].space == Space::mapped)
+      most_mapped = std::max(most_mapped, mapped += change.bytes);
+  }
+  return summary.peak_resident.anonymous - summary.static_bytes - summary.peak_heap_bytes - most_mapped;
+}
+
 RankSummary summary_of(const Part& part, std::uint64_t start_us) {
   const format::Process& process = part.process;
   RankSummary summary;

@@ -12,6 +12,9 @@ namespace wm::trace {
 /// started.
 RankHistory history_of(const Part& part, std::span<const std::uint32_t> site_numbers, std::uint64_t start_us);
 
+/// Private resident bytes at the peak beyond all that the heap, mappings and static data ever held.
+std::int64_t unexplained_bytes(const Part& part, const RankSummary& summary);
+
 /// Fills in everything but the rank's number and host.
 RankSummary summary_of(const Part& part, std::uint64_t start_us);
 
