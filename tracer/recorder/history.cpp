@@ -22,6 +22,8 @@ format::CompactionScratch scratch;
 std::size_t compact_at = kMinGrowth;
 std::int64_t min_site_bytes = 1;
 std::uint64_t latest_us;
+std::int64_t total;
+std::int64_t peak;
 constinit std::atomic<std::uint64_t> compactions{0};
 
 [[gnu::noinline]] void compact() {
@@ -54,6 +56,7 @@ bool start() {
 void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes) {
   if (bytes == 0) return;
   latest_us = std::max(latest_us, time_us);
+  peak = std::max(peak, total += bytes);
   const Table table = store::header->current_changes;
   if (!store::append(table, Change{latest_us, site, 1, bytes})) {
     store::process().gave_up = 1;
@@ -63,6 +66,8 @@ void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes) {
 }
 
 std::uint64_t compaction_count() { return compactions; }
+
+std::int64_t peak_bytes() { return peak; }
 
 void release_scratch() {
   static std::uint64_t released_after;

@@ -10,6 +10,9 @@ bool start();
 void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes);
 std::uint64_t compaction_count();
 
+/// The most that all sites together have held.
+std::int64_t peak_bytes();
+
 /// Gives back the memory that the last thinning worked in.
 void release_scratch();
 

@@ -25,6 +25,7 @@ constexpr std::uint64_t kMaxSampleGapUs = 250'000;
 constexpr std::uint64_t kFirstFlushUs = 500'000;
 constexpr std::uint64_t kFlushGapUs = 3'000'000;
 constexpr std::uint64_t kIdleFlushGapUs = 30'000'000;
+constexpr std::int64_t kLeapBytes = 32 * kMiB;
 constexpr std::uint64_t kRestPerProbeTime = 400;  // Keeps probing to a quarter of a percent.
 
 constexpr std::uint64_t kPatienceUs = 2'000'000;
@@ -69,11 +70,16 @@ void take_private_descriptors() {
   syscall(SYS_close, STDOUT_FILENO);
 }
 
-/// Differs whenever a flush would write something that matters.
-std::uint64_t fingerprint() {
+struct Progress {
+  std::uint64_t fingerprint;  ///< differs whenever a flush would write something that matters
+  std::int64_t peak_bytes;
+};
+
+Progress progress() {
   const Locked locked;
-  return mix(history::compaction_count()) + store::extent(store::header->current_changes).count +
-         mix(mix(store::process().peak_resident_bytes / kMiB));
+  return {mix(history::compaction_count()) + store::extent(store::header->current_changes).count +
+              mix(mix(store::process().peak_resident_bytes / kMiB)),
+          history::peak_bytes()};
 }
 
 class Schedule {
@@ -89,9 +95,9 @@ class Schedule {
       const std::uint64_t cost = cpu_us(CLOCK_THREAD_CPUTIME_ID) - before;
       next_probe_us_ = now + std::max(std::min(now / 2, kFlushGapUs), cost * kRestPerProbeTime);
     }
-    if (now >= next_flush_us_ && (fingerprint() != flushed_ || now >= next_flush_us_ + kIdleFlushGapUs)) {
+    if (const Progress latest = progress(); is_flush_due(latest, now)) {
       if (next_flush_us_ == kFirstFlushUs) store::sweep_live_directory();
-      flushed_ = fingerprint();
+      flushed_ = latest;
       store::flush();
       next_flush_us_ = now_us() + kFlushGapUs;
     }
@@ -99,9 +105,15 @@ class Schedule {
   }
 
  private:
+  /// A leap in memory does not wait, since it may be what gets the job killed. There can only be a few.
+  bool is_flush_due(Progress latest, std::uint64_t now) const {
+    if (latest.peak_bytes > flushed_.peak_bytes + flushed_.peak_bytes / 4 + kLeapBytes) return true;
+    return now >= next_flush_us_ + (latest.fingerprint == flushed_.fingerprint ? kIdleFlushGapUs : 0);
+  }
+
   std::uint64_t next_probe_us_ = 0;
   std::uint64_t next_flush_us_ = kFirstFlushUs;
-  std::uint64_t flushed_ = 0;
+  Progress flushed_{};
 };
 
 constinit Schedule schedule;

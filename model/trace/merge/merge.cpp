@@ -171,8 +171,8 @@ std::optional<Run> merge(const fs::path& directory, const Launch& launch, const 
   if (recorded < run.ranks) {
     run.complete = false;
     run.warnings.push_back(
-        fmt::format("Only {} of {} were recorded. The tracer and the output directory must be at the same "
-                    "paths on every node.",
+        fmt::format("Only {} of {} were recorded. The others were killed as they started, or did not get the "
+                    "tracer: it and the output directory must be at the same paths on every node.",
                     format_count(recorded), counted(run.ranks, "rank")));
   }
   const Definitions definitions = tree.resolve(run.warnings);
