@@ -14,3 +14,5 @@ add_test_program(talk talk.c PkgConfig::OPEN_MPI)
 add_library(mpi_tool MODULE mpi_tool.c)
 target_link_libraries(mpi_tool PRIVATE PkgConfig::OPEN_MPI)
 add_test_program(planted planted.c PkgConfig::OPEN_MPI OpenMP::OpenMP_C m)
+
+add_subdirectory(tracer)

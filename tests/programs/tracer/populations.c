@@ -1,0 +1,86 @@
+// Many blocks whose total is known, to hold sampling against, and threads to count.
+#include <pthread.h>
+#include <time.h>
+
+#include "scenario.h"
+
+SITE void* wrapper(size_t bytes) { return keep(malloc(bytes)); }
+
+SITE void small_and_large(UNUSED_ARGUMENT) {
+  for (int i = 0; i < (1 << 20) + 8; ++i) keep(malloc(i % 131072 == 7 && i < 1 << 20 ? 8 * MIB : 64));
+}
+
+SITE void kibibyte_blocks(UNUSED_ARGUMENT) {
+  for (int i = 0; i < 100 * 1024; ++i) keep(malloc(1024));
+}
+
+SITE void churn(int pairs) {
+  for (int i = 0; i < pairs; ++i) free(wrapper(200));
+}
+
+SITE void table_for_peer(void) { wrapper(200); }
+
+// The tables come through the churn's own wrapper, at its depth and with its size.
+SITE void tables_amid_churn(const char* peers) {
+  for (int peer = 0; peer < atoi(peers); ++peer) {
+    churn(20000);
+    table_for_peer();
+  }
+  keep(malloc(MIB));
+}
+
+SITE void churn_then_grow(UNUSED_ARGUMENT) {
+  for (int i = 0; i < 3000000; ++i) {
+    void* block = keep(malloc(256));
+    if (i < 3000000 - 400 * 1024) free(block);
+  }
+}
+
+static void in_threads(int count, void* (*work)(void*)) {
+  pthread_t threads[8];
+  for (int i = 0; i < count; ++i) CHECK(pthread_create(&threads[i], NULL, work, NULL) == 0);
+  for (int i = 0; i < count; ++i) pthread_join(threads[i], NULL);
+}
+
+static void* exchange[64];
+
+// Most blocks are freed by another thread than the one that made them.
+SITE void* pass_blocks_around(void* unused) {
+  for (int i = 0; i < 1000000; ++i)
+    free(__atomic_exchange_n(&exchange[i % 64], malloc(16 + i % 500), __ATOMIC_ACQ_REL));
+  return unused;
+}
+
+SITE void churn_in_threads(UNUSED_ARGUMENT) {
+  in_threads(8, pass_blocks_around);
+  for (int i = 0; i < 64; ++i) free(exchange[i]);
+  keep(malloc(50 * MIB));
+}
+
+static void* compute(void* unused) {
+  for (struct timespec used = {0}; used.tv_nsec < 50000000 && used.tv_sec == 0;)
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return unused;
+}
+
+static void* idle(void* unused) { return unused; }
+
+static void three_workers(UNUSED_ARGUMENT) { in_threads(3, compute); }
+
+static void idle_helpers(UNUSED_ARGUMENT) {
+  in_threads(3, idle);
+  compute(NULL);
+}
+
+static void openmp_team(UNUSED_ARGUMENT) {
+#pragma omp parallel
+  keep(malloc(10 * MIB));
+}
+
+int main(int count, char** arguments) {
+  static const Scenario scenarios[] = {
+      {"mixed", small_and_large}, {"kibibytes", kibibyte_blocks}, {"peers", tables_amid_churn},
+      {"grow", churn_then_grow},  {"threads", churn_in_threads},  {"workers", three_workers},
+      {"helpers", idle_helpers},  {"openmp", openmp_team},        {0}};
+  return run_scenario(scenarios, count, arguments);
+}
