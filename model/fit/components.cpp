@@ -79,7 +79,7 @@ class ComponentFitter {
     Series peaks;
     for (const MeasuredRun& run : model_.runs) peaks.bytes.push_back(run.resident);
     const std::size_t whole =
-        add({"the whole rank", Kind::application, Pool::private_pages}, peaks, Habit::whole_rank);
+        add({"the whole rank", Kind::application, Pool::private_pages}, peaks, Habit::table);
     model_.classes = {{"every rank", 1, {{"", {whole}}}, {}}};
   }
 
@@ -103,6 +103,7 @@ class ComponentFitter {
 
  private:
   Habit habit_of(std::size_t component) const {
+    if (profiles_.components[component].transport) return Habit::transport;
     return profiles_.components[component].kind == Kind::mpi ? Habit::mpi : Habit::application;
   }
 
@@ -197,7 +198,7 @@ class ComponentFitter {
           fmt::format("other {} {}", name_of(key.first), key.second == Pool::heap ? "blocks" : "mappings"),
           key.first, key.second};
       merged.touched = std::min(1.0, (remainder.touched_bytes + 1) / (remainder.series.bytes.back() + 1));
-      list.push_back(add(merged, remainder.series, key.first == Kind::mpi ? Habit::mpi : Habit::application));
+      list.push_back(add(merged, remainder.series, key.first == Kind::mpi ? Habit::mpi : Habit::sum));
     }
     if (has_bytes(phase.imbalance)) list.push_back(add_imbalance(phase.imbalance));
     return list;
@@ -205,13 +206,13 @@ class ComponentFitter {
 
   std::size_t add_imbalance(Series series) {
     // The gap between one extreme rank and the mean is itself uncertain, unless it follows a law exactly.
-    if (!estimate(series, Habit::application).exact) {
+    if (!estimate(series, Habit::imbalance).exact) {
       for (std::size_t run = 0; run < runs_.size(); ++run)
         series.noise[run] = std::hypot(series.noise[run], kResidentNoise * runs_[run]->peak_heap);
     }
     Component imbalance{"imbalance between ranks", Kind::application, Pool::heap};
     imbalance.imbalance = true;
-    return add(imbalance, series, Habit::application);
+    return add(imbalance, series, Habit::imbalance);
   }
 
   double resident_in(const Phase& phase, std::size_t run) const {

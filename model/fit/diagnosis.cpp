@@ -99,8 +99,7 @@ std::optional<Outlier> find_outlier(const std::vector<MeasuredRun>& runs) {
     points.push_back(run.point);
     totals.bytes.push_back(std::max(total_of(run), 1.0));
   }
-  const std::vector<Candidate> terms =
-      candidate_terms(points, choose_volume(points, totals), Habit::whole_rank);
+  const std::vector<Candidate> terms = candidate_terms(points, choose_volume(points, totals), Habit::table);
   const auto misses = [&](const Series& series) {
     const Estimate estimate = regress(points, series, terms).estimate;
     std::vector<std::pair<double, std::size_t>> errors;

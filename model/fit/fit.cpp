@@ -19,9 +19,8 @@ namespace {
 using profile::RunProfile;
 using RunList = std::vector<const RunProfile*>;
 
-// Drift before any backtest. A total hides the terms that components show, so tables start with more.
-constexpr double kTraceDrift = 0.05;
-constexpr double kTableDrift = 0.09;
+/// Before any backtest.
+constexpr double kUsualDrift = 0.06;
 
 std::set<double> rank_counts(Runs runs) {
   std::set<double> counts;
@@ -51,7 +50,7 @@ Model fit_laws(const profile::Profiles& profiles, Runs runs) {
   model.program = profiles.program;
   model.mpi_library = profiles.mpi_library;
   model.from_tables = profiles.from_tables;
-  model.drift = profiles.from_tables ? kTableDrift : kTraceDrift;
+  model.drift = kUsualDrift;
   for (const RunProfile* run : runs) model.runs.push_back(measured(*run));
   if (const auto varied = varied_parameters(model.points()); varied.size() > kMaxVariedParameters) {
     throw Error(

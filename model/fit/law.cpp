@@ -10,11 +10,12 @@
 
 #include "model/base/text.h"
 #include "model/base/units.h"
+#include "model/fit/process_grid.h"
 
 namespace wm::fit {
 namespace {
 
-constexpr std::array<std::string_view, 13> kNames{"",
+constexpr std::array<std::string_view, 16> kNames{"",
                                                   "P",
                                                   "(P-1)",
                                                   "log2(P)",
@@ -22,35 +23,15 @@ constexpr std::array<std::string_view, 13> kNames{"",
                                                   "floor(log2(P))",
                                                   "faces3(P)",
                                                   "faces2(P)",
+                                                  "inner_faces3(P)",
+                                                  "inner_edges3(P)",
+                                                  "neighbours3(P)",
                                                   "ranks_per_node",
                                                   "(ranks_per_node-1)",
                                                   "threads",
                                                   "(threads-1)",
                                                   "peers"};
 constexpr std::string_view kParameterPrefix = "param.";
-
-/// The smallest sum of `dimensions` whole numbers whose product is `ranks`.
-double smallest_side_sum(std::int64_t ranks, int dimensions) {
-  if (dimensions == 1) return static_cast<double>(ranks);
-  double best = static_cast<double>(ranks + dimensions - 1);
-  const auto longest =
-      static_cast<std::int64_t>(std::pow(static_cast<double>(ranks), 1.0 / dimensions) + 1e-6);
-  // The shortest side is at most the even one, and sides much shorter than the best so far cannot win.
-  for (std::int64_t side = longest, tried = 0; side > 1 && tried < 8; --side) {
-    if (ranks % side != 0) continue;
-    best = std::min(best, static_cast<double>(side) + smallest_side_sum(ranks / side, dimensions - 1));
-    ++tried;
-  }
-  return dimensions == 3 ? std::min(best, 1 + smallest_side_sum(ranks, 2)) : best;
-}
-
-double faces(double ranks, int dimensions) {
-  thread_local std::array<std::pair<double, double>, 2> latest{};  // Laws are evaluated many at a point.
-  auto& [known_ranks, value] = latest.at(dimensions - 2);
-  if (known_ranks != ranks) value = smallest_side_sum(std::llround(ranks), dimensions) / (dimensions * ranks);
-  known_ranks = ranks;
-  return value;
-}
 
 double value_of(const Factor& factor, const Point& point) {
   switch (factor.variable) {
@@ -67,9 +48,15 @@ double value_of(const Factor& factor, const Point& point) {
     case Variable::full_tree_levels:
       return std::floor(std::log2(point.ranks));
     case Variable::faces_3d:
-      return faces(point.ranks, 3);
+      return ProcessGrid::of(point.ranks, 3).faces(3);
     case Variable::faces_2d:
-      return faces(point.ranks, 2);
+      return ProcessGrid::of(point.ranks, 2).faces(2);
+    case Variable::inner_faces_3d:
+      return ProcessGrid::of(point.ranks, 3).inner_faces();
+    case Variable::inner_edges_3d:
+      return ProcessGrid::of(point.ranks, 3).inner_edges();
+    case Variable::neighbours_3d:
+      return ProcessGrid::of(point.ranks, 3).neighbours();
     case Variable::ranks_per_node:
       return point.ranks_per_node;
     case Variable::other_local_ranks:
@@ -169,7 +156,9 @@ double Term::rank_exponent() const {
   for (const Factor& factor : factors) {
     const double times = static_cast<double>(factor.sixths) / Factor::kWhole;
     if (factor.variable == Variable::ranks || factor.variable == Variable::other_ranks) exponent += times;
-    if (factor.variable == Variable::faces_3d) exponent -= times * 2 / 3;
+    if (factor.variable == Variable::faces_3d || factor.variable == Variable::inner_faces_3d)
+      exponent -= times * 2 / 3;
+    if (factor.variable == Variable::inner_edges_3d) exponent -= times / 3;
     if (factor.variable == Variable::faces_2d) exponent -= times / 2;
   }
   return exponent;

@@ -27,8 +27,11 @@ enum class Variable : std::uint8_t {
   log_ranks,         ///< log2 P
   tree_levels,       ///< log2 P, rounded up
   full_tree_levels,  ///< log2 P, rounded down
-  faces_3d,          ///< a brick's surface on the most even process grid: P^(-2/3) if that is a cube
-  faces_2d,          ///< the same in two dimensions: P^(-1/2) on a square
+  faces_3d,          ///< this and the next four: see ProcessGrid
+  faces_2d,
+  inner_faces_3d,
+  inner_edges_3d,
+  neighbours_3d,
   ranks_per_node,
   other_local_ranks,
   threads,

@@ -86,8 +86,10 @@ PhaseSeries follow(const RankGroup& group, const Weights& signature, const Weigh
   std::vector<std::vector<double>> values(signature.size());
   for (const Members& members : group.members) add_run(members, signature, on_heap, phase, values);
   for (std::size_t c = 0; c < values.size(); ++c) {
-    if (std::ranges::max(phase.components[c].noise) == 0)
-      phase.components[c].staircase = find_staircase(std::move(values[c]));
+    Series& series = phase.components[c];
+    const bool always_there = std::ranges::count(series.bytes, 0.0) == 0;
+    if (always_there && std::ranges::max(series.noise) == 0)
+      series.staircase = find_staircase(std::move(values[c]));
   }
   return phase;
 }

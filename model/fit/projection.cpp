@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t kDriftStream = 0;
 constexpr std::size_t kChoiceStream = 1;
 constexpr std::size_t kUnvariedStream = 2;
+constexpr std::size_t kHiddenStream = 3;
 constexpr std::size_t kFirstOwnStream = 16;
 
 /// Components that chose the wrong law tend to have done so for the same reason.
@@ -21,6 +22,9 @@ constexpr double kDriftPower = 0.6;
 constexpr double kExactDriftShare = 0.1;
 /// The least distance: another run at a measured point differs too.
 constexpr double kRepeatDistance = 0.05;
+/// A total can hide a term in P that is lost in its scatter. Half of all tables are taken to have one, and
+/// one in twenty to have one of this share at the largest run.
+constexpr double kHiddenGrowthShare = 0.1;
 constexpr double kNormal95 = 1.6448536;
 
 double octaves_outside(const Model& model, double target, auto value) {
@@ -122,6 +126,12 @@ Uncertain Projection::bytes_of(std::size_t index) const {
   const auto guesses = normal_draws(kUnvariedStream);
   const auto own_choices = normal_draws(kFirstOwnStream + 2 * index);
   const auto errors = normal_draws(kFirstOwnStream + 2 * index + 1);
+  const auto hiddens = normal_draws(kHiddenStream);
+  const Point& largest = model_.runs.back().point;
+  const double hidden = model_.from_tables && !component.estimate.exact
+                            ? kHiddenGrowthShare * model_.runs.back().resident *
+                                  std::max(target_.ranks / largest.ranks - 1, 0.0)
+                            : 0;
   std::vector<double> draws(Uncertain::kDraws);
   for (std::size_t i = 0; i < draws.size(); ++i) {
     auto outcome = outcomes.begin();
@@ -138,6 +148,7 @@ Uncertain Projection::bytes_of(std::size_t index) const {
     }
     draws[i] =
         staircase.allocated(std::max(outcome->bytes + outcome->error * errors[i], 0.0)) * std::exp(shock);
+    if (hiddens[i] > 0) draws[i] += hidden * std::min(std::pow(hiddens[i] / kNormal95, 2), 1.5);
   }
   return Uncertain(central, std::move(draws));
 }

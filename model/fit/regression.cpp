@@ -15,7 +15,9 @@ namespace {
 
 constexpr int kMaxTerms = 4;
 constexpr int kDraws = 40;
-constexpr std::size_t kMostTermsForFour = 24;
+constexpr std::size_t kMostTermsForFour = 26;
+constexpr double kIndependentRuns = 7;
+constexpr double kLaterRunWorth = 0.3;
 
 /// Runs far from the largest count for less: small runs are often another regime.
 constexpr double kDistanceDiscount = 0.25;
@@ -179,8 +181,12 @@ class Problem {
 
   void weigh(Subset& subset, double squares, const SmallVector& variances,
              double log_root_determinant) const {
-    const double spare = std::max<double>(static_cast<double>(target_.size() - subset.size), 1);
-    const double residual_variance = squares / spare;
+    // What a law misses is mostly systematic, so each run past the first few tells less than a new one would.
+    const auto runs = static_cast<double>(target_.size());
+    const double worth =
+        std::min(1.0, (kIndependentRuns + kLaterRunWorth * (runs - kIndependentRuns)) / runs);
+    const double spare = std::max(worth * runs - subset.size, 1.0);
+    const double residual_variance = squares / std::max(runs - subset.size, 1.0);
     std::array<double, kFloors.size()> logs{};
     std::array<double, kFloors.size()> scatters{};
     for (std::size_t f = 0; f < kFloors.size(); ++f) {
@@ -196,7 +202,7 @@ class Problem {
       sum += std::exp(logs[f] - top);
       variance += std::exp(logs[f] - top) * scatters[f];
     }
-    subset.errors = (variances * variance / sum).cwiseSqrt();
+    subset.errors = (variances * variance / sum / worth).cwiseSqrt();
 
     double odds = 1;
     for (int j = 0; j < subset.size; ++j) {

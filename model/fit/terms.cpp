@@ -17,9 +17,9 @@ Term of(const std::string& parameter, int sixths = kWhole) {
 
 class TermList {
  public:
-  TermList(std::span<const Point> points, const Volume& volume)
+  TermList(std::span<const Point> points, const Volume& volume, double constant_odds)
       : points_(points), volume_(volume), load_(volume.term * of(Variable::ranks, -kWhole)) {
-    add({}, 4);
+    add({}, constant_odds);
   }
 
   /// Shares of the problem, and their surfaces.
@@ -29,8 +29,6 @@ class TermList {
     add(power(load_, kTwoThirds), 0.6 * divided);
     add(power(load_, kHalf), 0.2 * divided);
     add(power(load_, kThird), 0.2 * divided);
-    add(power(volume_.term, kTwoThirds) * of(Variable::faces_3d), 0.3 * divided);
-    add(power(volume_.term, kHalf) * of(Variable::faces_2d), 0.03 * divided);
     if (volume_.term.factors.empty()) return;
 
     add(volume_.term, volume_.per_rank ? odds : 0.1 * odds);
@@ -48,6 +46,16 @@ class TermList {
       add(of(parameter, 2 * kWhole), 0.002 * odds);
       add(of(parameter, 2 * kWhole) * of(Variable::ranks, -kWhole), 0.005 * odds);
     }
+  }
+
+  /// Halos on the process grid that the rank count really gives.
+  void add_grid(double odds) {
+    const Term whole = volume_.per_rank ? volume_.term * of(Variable::ranks) : volume_.term;
+    add(power(whole, kTwoThirds) * of(Variable::faces_3d), 0.3 * odds);
+    add(power(whole, kTwoThirds) * of(Variable::inner_faces_3d), 0.3 * odds);
+    add(power(whole, kThird) * of(Variable::inner_edges_3d), 0.2 * odds);
+    add(power(whole, kHalf) * of(Variable::faces_2d), 0.03 * odds);
+    add(of(Variable::neighbours_3d), 0.1 * odds);
   }
 
   void add_growth(double odds) {
@@ -137,18 +145,30 @@ std::vector<Candidate> possible_volumes(std::span<const Point> points) {
 }
 
 std::vector<Candidate> candidate_terms(std::span<const Point> points, const Volume& volume, Habit habit) {
-  TermList terms(points, volume);
+  // One place in a program holds a share of the problem or a constant, seldom both. Sums have both.
+  TermList terms(points, volume, habit == Habit::application || habit == Habit::imbalance ? 0.2 : 4);
   switch (habit) {
     case Habit::application:
-    case Habit::whole_rank:
+    case Habit::sum:
+    case Habit::imbalance:
+    case Habit::table:
       terms.add_shares(1);
-      terms.add_growth(1);
+      if (habit != Habit::table) terms.add_grid(1);
+      terms.add_growth(habit == Habit::imbalance ? 0.02 : 1);
       terms.add_local_ranks(terms.on_one_node() ? 0.001 : 0.04);
       break;
     case Habit::mpi:
       terms.add_shares(0.2);
-      terms.add_growth(1);
+      terms.add_grid(0.5);
+      terms.add_growth(0.3);
       terms.add_local_ranks(0.2);
+      break;
+    case Habit::transport:
+      terms.add_shares(0.05);
+      terms.add(of(Variable::log_ranks), 0.5);
+      terms.add(of(Variable::neighbours_3d), 0.1);
+      terms.add_local_ranks(0.05);
+      terms.add(of(Variable::ranks), 0.001);
       break;
     case Habit::overhead:
       terms.add_shares(0.5);

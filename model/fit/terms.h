@@ -11,12 +11,15 @@ namespace wm::fit {
 
 /// What a quantity is, which decides what it may depend on.
 enum class Habit {
-  application,
-  mpi,         ///< on one node, its growth is more likely per local rank than per rank
-  overhead,    ///< slack, static data and files
-  shared,      ///< what a rank touches of its node's shared segments
-  node,        ///< a node's shared segments
-  whole_rank,  ///< a total from a table
+  application,  ///< one place in the program
+  sum,          ///< many places together
+  imbalance,    ///< the worst rank's lead over the mean
+  table,        ///< a whole rank of a program that was not traced
+  transport,    ///< pools that traffic fills, and that level off
+  mpi,          ///< on one node, its growth is more likely per local rank than per rank
+  overhead,     ///< slack, static data and files
+  shared,       ///< what a rank touches of its node's shared segments
+  node,         ///< a node's shared segments
 };
 
 struct Candidate {

@@ -25,7 +25,9 @@ static void* kept(void* block) { return escaped = block; }
 
 SITE void* read_constants(void) { return kept(grab(3 << 20)); }
 SITE void* own_cells(double cells, int ranks) { return kept(grab(8 * (size_t)(cells / ranks))); }
-SITE void* build_halo(double cells, int ranks) { return kept(grab(48 * (size_t)pow(cells / ranks, 2.0 / 3))); }
+SITE void* build_halo(double cells, int ranks) {
+  return kept(grab(48 * (size_t)pow(cells / ranks, 2.0 / 3)));
+}
 SITE void* stage_reduction(int ranks) { return kept(grab(4096 * (size_t)ceil(log2(ranks)))); }
 SITE void* list_offsets(int ranks) { return kept(grab(56 * (size_t)ranks)); }
 SITE void* thread_scratch(void) { return kept(grab(1 << 18)); }
