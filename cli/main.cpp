@@ -14,6 +14,8 @@ int main(int count, char** arguments) {
              make_extrapolate_command,
              make_validate_command,
              make_analyze_command,
+             make_systems_command,
+             make_calibrate_command,
              make_merge_command,
          }) {
       commands.push_back(make());

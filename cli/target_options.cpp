@@ -2,6 +2,7 @@
 
 #include "cli/installation.h"
 #include "cli/parameters.h"
+#include "model/base/error.h"
 
 namespace wm::cli {
 
@@ -13,6 +14,8 @@ void TargetOptions::declare(Options& options) {
   options.count("--ranks-per-node", ranks_per_node_, 1, predict::kMaxCores, "Default: a full node");
   options.count("--threads-per-rank", threads_, 1, predict::kMaxCores, "Default: as in the largest run");
   options.texts("--param", "NAME=VALUE", parameters_, "The target's problem size");
+  options.count("--peers", peers_, 1, predict::kMaxCores, "Ranks that a rank talks to (default: fitted)");
+  options.texts("--env", "NAME=VALUE", settings_, "An MPI setting, such as UCX_TLS=rc,sm,self");
 }
 
 predict::Target TargetOptions::target_for(const fit::Model& model) const {
@@ -21,6 +24,10 @@ predict::Target TargetOptions::target_for(const fit::Model& model) const {
     target.system =
         system::load_system(names_a_system() ? system_ : system::kDefaultSystem, config_directory());
   }
+  if (!target.system && !settings_.empty())
+    throw UsageError("--env changes a target system's MPI stack, and as-traced has none. Add --system NAME.");
+  target.settings = system::parse_settings(settings_);
+  target.peers = peers_;
   target.ranks_per_node = ranks_per_node_;
   target.threads_per_rank = threads_;
   target.parameters = parse_parameters(parameters_);

@@ -26,6 +26,8 @@ class TargetOptions {
   std::optional<std::int64_t> ranks_per_node_;
   std::optional<std::int64_t> threads_;
   std::vector<std::string> parameters_;
+  std::optional<std::int64_t> peers_;
+  std::vector<std::string> settings_;
 };
 
 }  // namespace wm::cli

@@ -9,6 +9,8 @@ std::unique_ptr<Command> make_fit_command();
 std::unique_ptr<Command> make_extrapolate_command();
 std::unique_ptr<Command> make_validate_command();
 std::unique_ptr<Command> make_analyze_command();
+std::unique_ptr<Command> make_systems_command();
+std::unique_ptr<Command> make_calibrate_command();
 std::unique_ptr<Command> make_merge_command();
 
 }  // namespace wm::cli

@@ -59,6 +59,7 @@ void print_model(const fit::Model& model) {
                                             : fmt::format("{} kinds of rank", model.classes.size())),
       Style::bold);
   print_runs(model);
+  if (model.communication) print_heading("Peers: " + model.communication->describe_peers());
 
   const fit::Footprint footprint = fit::footprint_at(model, largest, {.with_intervals = false});
   const std::vector<fit::Share> shares = fit::shares_of(model, footprint.scenarios.front(), largest, true);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/report/json.h"
+#include "cli/report/mpi_overhead.h"
 #include "cli/report/shares.h"
 #include "cli/report/terminal.h"
 #include "model/base/text.h"
@@ -104,6 +105,9 @@ std::string verdict_in_words(const Prediction& prediction) {
     case Verdict::fits:
       return fmt::format("Fits: {}, and the limit is {}.", need, limit);
     case Verdict::at_risk:
+      if (needed.high <= prediction.job.limit)
+        return fmt::format("At risk: {}, but more peers than predicted would break a limit of the network.",
+                           need);
       return fmt::format("At risk: {}, perhaps {}, and the limit is {}.", need, format_bytes(needed.high),
                          limit);
     case Verdict::does_not_fit:
@@ -125,11 +129,7 @@ void print_prediction(const fit::Model& model, const predict::Target& target, co
   }
   print_components(prediction);
   print_scenarios(prediction);
-  if (prediction.transport) {
-    fmt::print("\n");
-    print_paragraph(prediction.transport->assumption + " " + prediction.transport->estimate.provenance,
-                    Style::dim);
-  }
+  if (prediction.transport) print_mpi_overhead(*prediction.transport);
 }
 
 void print_prediction_json(const predict::Target& target, const Prediction& prediction) {
@@ -153,25 +153,25 @@ void print_prediction_json(const predict::Target& target, const Prediction& pred
   const auto known = [](std::optional<double> value) {
     return value.value_or(0) > 0 ? whole(*value) : Json();
   };
-  print_json(
-      {{"cores", target.cores},
-       {"ranks", whole(job.point.ranks)},
-       {"ranks_per_node", known(job.point.ranks_per_node)},
-       {"threads_per_rank", whole(job.point.threads)},
-       {"nodes", known(job.nodes)},
-       {"parameters", job.point.parameters},
-       {"system", prediction.system},
-       {"heap", json_of(prediction.heap)},
-       {"resident", json_of(prediction.resident)},
-       {"mpi", json_of(prediction.mpi)},
-       {"node", json_of(prediction.node)},
-       {"limit_bytes", known(job.limit)},
-       {"connected_peers", prediction.transport ? whole(prediction.transport->connected_peers) : Json()},
-       {"verdict", name_of(prediction.verdict)},
-       {"components", components},
-       {"phases", phases},
-       {"peak_from_ranks", known(prediction.peak_from_ranks)},
-       {"warnings", prediction.warnings}});
+  print_json({{"cores", target.cores},
+              {"ranks", whole(job.point.ranks)},
+              {"ranks_per_node", known(job.point.ranks_per_node)},
+              {"threads_per_rank", whole(job.point.threads)},
+              {"nodes", known(job.nodes)},
+              {"parameters", job.point.parameters},
+              {"system", prediction.system},
+              {"heap", json_of(prediction.heap)},
+              {"resident", json_of(prediction.resident)},
+              {"mpi", json_of(prediction.mpi)},
+              {"node", json_of(prediction.node)},
+              {"limit_bytes", known(job.limit)},
+              {"connected_peers", prediction.connected_peers ? whole(*prediction.connected_peers) : Json()},
+              {"mpi_overhead", prediction.transport ? mpi_overhead_json(*prediction.transport) : Json()},
+              {"verdict", name_of(prediction.verdict)},
+              {"components", components},
+              {"phases", phases},
+              {"peak_from_ranks", known(prediction.peak_from_ranks)},
+              {"warnings", prediction.warnings}});
 }
 
 }  // namespace wm::cli

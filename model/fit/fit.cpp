@@ -57,6 +57,11 @@ Model fit_laws(const profile::Profiles& profiles, Runs runs) {
         "the runs vary {}, which is past the limit of {} parameters. Keep those that set the problem's size.",
         list_in_words(varied), kMaxVariedParameters);
   }
+  std::vector<communication::Observation> observed;
+  for (const RunProfile* run : runs) {
+    if (run->communication) observed.push_back(*run->communication);
+  }
+  if (!observed.empty()) model.communication = fit_communication(std::move(observed));
   fit_components(profiles, runs, model);
   return model;
 }
@@ -70,7 +75,8 @@ void backtest(const profile::Profiles& profiles, Runs runs, Model& model) {
   double squares = 0;
   double count = 0;
   for (const RunProfile* run : Runs(hidden, runs.end())) {
-    const MeasuredRun truth = measured(*run);
+    MeasuredRun truth = measured(*run);
+    truth.point.peers = 0;  // They are part of what has to be predicted.
     const Footprint footprint = footprint_at(smaller, truth.point, {.with_intervals = false});
     for (const auto& [predicted, actual] :
          {std::pair(footprint.heap.value(), truth.heap), {footprint.resident.value(), truth.resident}}) {
@@ -103,7 +109,8 @@ void weigh_lower_bounds(Model& model, std::vector<MeasuredRun> unfinished) {
 
 MeasuredRun measured(const RunProfile& run) {
   return {run.source,
-          {run.ranks, run.ranks_per_node, run.threads, 0, run.parameters},
+          {run.ranks, run.ranks_per_node, run.threads,
+           run.communication ? run.communication->mean_peers() : 0, run.parameters},
           run.peak_heap,
           run.peak_resident};
 }

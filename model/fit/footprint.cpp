@@ -128,6 +128,8 @@ std::vector<Share> shares_of(const Model& model, const Scenario& scenario, const
   }
   Point doubled = point;
   doubled.ranks *= 2;
+  doubled = model.with_peers(doubled);
+  const Point asked = model.with_peers(point);
   std::vector<Share> shares;
   for (const auto& [key, members] : by_name) {
     Law law;
@@ -136,7 +138,7 @@ std::vector<Share> shares_of(const Model& model, const Scenario& scenario, const
       law.add(projection.law_of(c), key.second == Pool::mapped ? model.components[c].touched : 1);
       exact &= model.components[c].estimate.exact;
     }
-    const double bytes = Uncertain(law.at(point)).figure().bytes;
+    const double bytes = Uncertain(law.at(asked)).figure().bytes;
     shares.push_back({key.first, model.components[members.front()].kind, key.second, describe(law), bytes,
                       Uncertain(law.at(doubled)).figure().bytes - bytes, exact, misfit_of(model, members)});
   }

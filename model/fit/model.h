@@ -5,11 +5,13 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "model/base/kind.h"
+#include "model/communication/model.h"
 #include "model/fit/estimate.h"
 
 namespace wm::fit {
@@ -75,11 +77,18 @@ struct Model {
   std::vector<Component> components;
   std::vector<RankClass> classes;  ///< the ordinary ranks come first
   ComponentList node_components;
-  Term volume;  ///< the problem's size in the parameters
+  Term volume;                                        ///< the problem's size in the parameters
+  std::optional<communication::Model> communication;  ///< if the runs show whom their ranks talk to
   std::optional<Backtest> backtest;
   /// The laws' error that the runs cannot show, as a log standard deviation at twice the largest run.
   double drift = 0;
   std::vector<std::string> warnings;
+
+  /// The point with the peers that the model predicts for it, unless it has its own.
+  Point with_peers(Point point) const {
+    if (point.peers == 0 && communication) point.peers = communication->mean_peers(std::llround(point.ranks));
+    return point;
+  }
 
   std::vector<Point> points() const {
     std::vector<Point> all(runs.size());

@@ -7,6 +7,7 @@
 #include "model/base/files.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
+#include "model/communication/model_yaml.h"
 #include "model/fit/model_file.h"
 
 namespace wm::fit {
@@ -68,6 +69,8 @@ class ModelParser {
       model_.components.push_back(parse_component(component));
     for (const YAML::Node& rank_class : list(root, "classes", 1))
       model_.classes.push_back(parse_class(rank_class));
+    if (const YAML::Node section = root["communication"])
+      model_.communication = communication::parse_model(section);
     model_.node_components = ids(root, "node_components");
     return std::move(model_);
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/base/files.h"
+#include "model/communication/model_yaml.h"
 #include "model/fit/model_file.h"
 
 namespace wm::fit {
@@ -36,6 +37,8 @@ class ModelEmitter {
          [&](const std::string& warning) { out_ << YAML::DoubleQuoted << warning; });
     list("runs", model.runs, [&](const MeasuredRun& run) { emit(run); });
     list("unfinished_runs", model.unfinished, [&](const MeasuredRun& run) { emit(run); });
+    if (model.communication)
+      emit_model(*model.communication, out_ << YAML::Key << "communication" << YAML::Value);
     list("classes", model.classes, [&](const RankClass& rank_class) { emit(rank_class); });
     numbers("node_components", model.node_components);
     std::size_t id = 0;

@@ -60,7 +60,7 @@ double distance_from_runs(const Model& model, const Point& point) {
 }
 
 Projection::Projection(const Model& model, const Point& target, bool with_draws)
-    : model_(model), target_(target), with_draws_(with_draws) {
+    : model_(model), target_(model.with_peers(target)), with_draws_(with_draws) {
   drift_ = model.drift * std::pow(std::max(distance_from_runs(model, target), kRepeatDistance), kDriftPower);
   const Point& largest = model.runs.back().point;
   for (const auto& parameter : largest.parameters) {

@@ -62,7 +62,9 @@ Validation validate(const profile::Profiles& profiles, std::optional<std::size_t
   Validation validation{model.runs.size(), model.runs.back().point.ranks, {}};
   for (const profile::RunProfile* profile : Runs(first_hidden, runs.end())) {
     const MeasuredRun run = measured(*profile);
-    const Footprint footprint = footprint_at(model, run.point);
+    Point asked = run.point;
+    asked.peers = 0;  // They are part of what has to be predicted.
+    const Footprint footprint = footprint_at(model, asked);
     if (run.heap > 0)
       validation.checks.push_back(
           {run, true, run.heap, footprint.heap.figure(), baseline_at(model, run.point, &MeasuredRun::heap)});

@@ -22,6 +22,7 @@ Verdict verdict_on(const Prediction& prediction) {
   // Where the layout is not known, a node still has to hold one rank.
   if (prediction.node.value_or(prediction.resident).low > *prediction.job.limit) return Verdict::does_not_fit;
   if (!prediction.node) return Verdict::unknown;
+  if (prediction.transport && prediction.transport->may_break_limit) return Verdict::at_risk;
   return prediction.node->high <= *prediction.job.limit ? Verdict::fits : Verdict::at_risk;
 }
 
@@ -31,9 +32,11 @@ Prediction assess(const fit::Model& model, const Target& target, fit::Footprint&
   prediction.system = target.system ? target.system->name : kAsTraced;
   footprint = fit::footprint_at(model, prediction.job.point, {.with_transport = !target.system});
   if (target.system) {
-    prediction.transport = estimate_mpi_overhead(*target.system, prediction.job);
+    prediction.transport = estimate_mpi_overhead(model, target, *target.system, prediction.job);
     add_mpi_overhead(*prediction.transport, footprint, prediction.components);
   }
+  prediction.connected_peers = prediction.transport ? prediction.transport->peers.total()
+                                                    : peers_as_traced(model, target, prediction.job);
   prediction.resident = footprint.resident.figure();
   if (!model.from_tables) prediction.heap = footprint.heap.figure();
   if (!model.from_tables || target.system) prediction.mpi = footprint.mpi.figure();
@@ -90,6 +93,11 @@ std::vector<std::string> warnings_for(const fit::Model& model, const Target& tar
     warnings.push_back(fmt::format("The job needs {}, and {} has {}.", counted(prediction.job.nodes, "node"),
                                    target.system->name, *nodes));
   }
+  std::ranges::copy(prediction.transport->warnings, std::back_inserter(warnings));
+  const system::Amount& mpi = prediction.transport->estimate.node;
+  if (prediction.verdict == Verdict::fits && prediction.node &&
+      prediction.node->bytes + mpi.ceiling - mpi.bytes > prediction.job.limit)
+    warnings.emplace_back("A burst of messages from every peer could grow MPI's pools past the limit.");
   for (const system::LimitCheck& limit : prediction.transport->estimate.limits) {
     if (limit.state == State::near)
       warnings.push_back("The job is near a limit: it " + limit.describe() + ".");
@@ -106,10 +114,11 @@ std::string_view name_of(Verdict verdict) {
 
 Prediction assess(const fit::Model& model, const Target& target) {
   fit::Footprint footprint;
-  return assess(model, target, footprint);
+  return assess(target.system ? without_replaced_mpi(model, *target.system) : model, target, footprint);
 }
 
-Prediction predict(const fit::Model& model, const Target& target) {
+Prediction predict(const fit::Model& traced, const Target& target) {
+  const fit::Model model = target.system ? without_replaced_mpi(traced, *target.system) : traced;
   fit::Footprint footprint;
   Prediction prediction = assess(model, target, footprint);
   const fit::Point& point = prediction.job.point;

@@ -28,6 +28,7 @@ struct Prediction {
   fit::Figure resident;
   std::optional<fit::Figure> mpi;
   std::optional<fit::Figure> node;
+  std::optional<double> connected_peers;  ///< of the busiest rank
   std::optional<MpiOverhead> transport;   ///< on a target system
   std::vector<fit::Share> components;     ///< of the first scenario, largest first
   std::vector<Scenario> scenarios;        ///< the peak first

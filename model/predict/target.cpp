@@ -65,6 +65,7 @@ Job lay_out(const fit::Model& model, const Target& target) {
   job.point.ranks_per_node = std::min(ranks_per_node_for(model, target, threads), job.point.ranks);
   job.point.threads = static_cast<double>(threads);
   job.point.parameters = parameters_for(model, target);
+  if (target.peers) job.point.peers = static_cast<double>(std::min(*target.peers, ranks - 1));
   if (job.point.ranks_per_node > 0) job.nodes = std::ceil(job.point.ranks / job.point.ranks_per_node);
 
   job.limit = target.node_memory;

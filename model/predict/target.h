@@ -22,6 +22,8 @@ struct Target {
   std::map<std::string, double> parameters{};
   std::optional<double> node_memory{};
   double margin_percent = kDefaultMarginPercent;
+  std::optional<std::int64_t> peers{};  ///< of every rank, instead of the predicted ones
+  system::Settings settings{};          ///< for the system's MPI stack
 };
 
 struct Job {

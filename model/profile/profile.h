@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/communication/observation.h"
 #include "model/profile/attribution.h"
 
 namespace wm::profile {
@@ -41,6 +42,7 @@ struct RunProfile {
   /// None for a row of a table. For a very large run, the worst ranks and an even selection of the others.
   std::vector<RankProfile> rank_profiles;
   std::vector<Step> node_shared;  ///< the fullest node's resident bytes of each shared component
+  std::optional<communication::Observation> communication;
 };
 
 struct Profiles {

@@ -156,6 +156,7 @@ RunProfile describe_run(const trace::Reader& trace) {
   run.ranks = trace.run().ranks;
   run.parameters = trace.run().parameters;
   run.complete = trace.run().complete;
+  run.communication = communication::observe(trace.run(), trace.communication());
   std::vector<double> ranks_on_host(trace.run().hosts.size());
   for (const trace::RankSummary& rank : trace.ranks()) {
     run.ranks_per_node = std::max(run.ranks_per_node, ++ranks_on_host[rank.host]);

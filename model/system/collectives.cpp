@@ -9,6 +9,8 @@ namespace {
 
 using enum Pattern;
 
+constexpr const char* kSkips = "alltoallv_skips_empty_pairs";
+
 struct Algorithm {
   std::vector<Pattern> patterns;
   bool among_leaders = false;  ///< one rank of each node takes part, for the others there
@@ -155,7 +157,7 @@ void add_collective_peers(const MpiStack& stack, const Collective& call, std::in
     add_collective_peers(stack, {.operation = Operation::comm_dup, .group = call.group}, ranks_per_node,
                          peers);
   const Algorithm algorithm =
-      is_open_mpi ? open_mpi(call, stack.constants.flag("alltoallv_skips_empty_pairs")) : mpich(call);
+      is_open_mpi ? open_mpi(call, stack.constants.has(kSkips) && stack.constants.flag(kSkips)) : mpich(call);
   Group group = call.group;
   if (algorithm.among_leaders) {
     const std::int64_t local = std::clamp<std::int64_t>(ranks_per_node / group.stride, 1, group.size);

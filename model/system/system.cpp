@@ -66,13 +66,17 @@ void check_keys(const Entry& file) {
     version->fail(fmt::format("version {} is newer than the {} that this wmpredict reads; upgrade wmpredict",
                               version->count(), kSystemFormatVersion));
   }
-  file.allow_only({"format", "extends", "name", "description", "source", "node", "adapter", "limits", "mpi"});
+  file.allow_only({"format", "extends", "name", "description", "source", "node", "adapter", "limits", "mpi",
+                   "calibration"});
   const auto check = [&](const char* section, const std::vector<std::string>& keys) {
     if (const Entry* entry = file.find(section)) entry->allow_only(keys);
   };
   check("node", {"cores", "memory", "usable_memory", "count", "largest_job", "huge_pages"});
   check("adapter", {"type", "link", "ports"});
   check("limits", {"queue_pairs", "locked_memory", "registered_memory", "sysv_segments", "device_contexts"});
+  std::vector<std::string> measured{"ranks", "ranks_per_node", "error"};
+  for (const auto& size : calibration_sizes()) measured.emplace_back(size.first);
+  check("calibration", measured);
   check("mpi", {"library", "transport", "settings"});
 }
 
@@ -196,7 +200,49 @@ void read_mpi(const Chain& chain, const fs::path& config_dir, System& system) {
   }
 }
 
+/// One that was made for another stack than the chosen one says nothing about it.
+std::optional<Calibration> read_calibration(const Chain& chain) {
+  const std::size_t chosen_at =
+      std::min(chain.level_of("mpi", "library"), chain.level_of("mpi", "transport"));
+  const auto& files = chain.files();
+  const auto found =
+      std::ranges::find_if(files, [](const Entry& file) { return file.find("calibration") != nullptr; });
+  if (found == files.end() || found > files.begin() + chosen_at) return std::nullopt;
+  Calibration calibration;
+  calibration.ranks = chain.at("calibration", "ranks").count();
+  calibration.ranks_per_node = chain.at("calibration", "ranks_per_node").count();
+  const Entry& error = chain.at("calibration", "error");
+  const std::string_view percent = error.text();
+  calibration.error =
+      percent.ends_with('%') ? parse_number(percent.substr(0, percent.size() - 1)).value_or(-1) / 100 : -1;
+  if (calibration.error < 0 || calibration.error > 100) error.fail("expected a percentage, such as 15%");
+  for (const auto& [key, member] : calibration_sizes()) {
+    if (const Entry* size = chain.find("calibration", key)) calibration.*member = size->size();
+  }
+  return calibration;
+}
+
 }  // namespace
+
+std::span<const std::pair<const char*, double Calibration::*>> calibration_sizes() {
+  static constexpr std::pair<const char*, double Calibration::*> kSizes[] = {
+      {"fixed", &Calibration::fixed},
+      {"per_world_rank", &Calibration::per_world_rank},
+      {"per_local_rank", &Calibration::per_local_rank},
+      {"per_off_node_peer", &Calibration::per_off_node_peer},
+      {"per_on_node_peer", &Calibration::per_on_node_peer},
+      {"per_communicator", &Calibration::per_communicator},
+      {"per_communicator_member", &Calibration::per_communicator_member},
+      {"shared_fixed", &Calibration::shared_fixed},
+      {"shared_per_local_rank", &Calibration::shared_per_local_rank},
+      {"shared_per_on_node_peer", &Calibration::shared_per_on_node_peer},
+      {"node_fixed", &Calibration::node_fixed},
+      {"node_per_rank", &Calibration::node_per_rank},
+      {"node_per_rank_pair", &Calibration::node_per_rank_pair},
+      {"node_per_connection", &Calibration::node_per_connection},
+  };
+  return kSizes;
+}
 
 std::string_view name_of(Library library) { return kLibraries[static_cast<std::size_t>(library)]; }
 std::string_view name_of(Transport transport) { return kTransports[static_cast<std::size_t>(transport)]; }
@@ -218,6 +264,7 @@ System load_system(const std::string& name_or_path, const fs::path& config_dir) 
   system.adapter = read_adapter(chain);
   system.limits = read_limits(chain);
   read_mpi(chain, config_dir, system);
+  system.calibration = read_calibration(chain);
   system.description = own_text("description", system.mpi.title);
   system.source = own_text("source", "");
   try {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,37 @@ struct MpiStack {
   std::vector<Knob> knobs;
 };
 
+/// What `wmpredict calibrate` measured: resident bytes, the library's own start-up included.
+struct Calibration {
+  double ranks = 0;  ///< of the largest probe run
+  double ranks_per_node = 0;
+  double error = 0;  ///< relative, of what it predicts
+
+  // Private to a rank.
+  double fixed = 0;
+  double per_world_rank = 0;
+  double per_local_rank = 0;
+  double per_off_node_peer = 0;
+  double per_on_node_peer = 0;
+  double per_communicator = 0;
+  double per_communicator_member = 0;
+  // Shared pages that a rank touches.
+  double shared_fixed = 0;
+  double shared_per_local_rank = 0;
+  double shared_per_on_node_peer = 0;
+  // Shared pages of a node, each counted once.
+  double node_fixed = 0;
+  double node_per_rank = 0;
+  double node_per_rank_pair = 0;
+  double node_per_connection = 0;
+
+  /// If not, the network's parts still come from the formulas.
+  bool spans_nodes() const { return ranks > ranks_per_node; }
+};
+
+/// The sizes of a calibration, under their keys in a system file.
+std::span<const std::pair<const char*, double Calibration::*>> calibration_sizes();
+
 struct System {
   std::string name;
   std::string description;
@@ -70,6 +102,7 @@ struct System {
   Adapter adapter;
   Limits limits;
   MpiStack mpi;
+  std::optional<Calibration> calibration;
 };
 
 /// Loads a shipped system by name, or a user's file by path. `config_dir` holds systems/ and mpi/.

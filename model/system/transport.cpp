@@ -25,11 +25,9 @@ std::string law_of(const Part& part, const RankSetting& rank) {
   const auto each = [&](double count, const char* variable) {
     return fmt::format("{} * {}", format_bytes(part.amount.bytes / std::max(count, 1.0)), variable);
   };
-  const bool connects_all =
-      rank.system.mpi.transport == Transport::ucx && rank.system.mpi.library != Library::openmpi;
   switch (part.kind) {
     case PartKind::off_node_peers:
-      return connects_all ? each(rank.traffic.ranks, "P") : each(rank.peers.off_node, "off-node peers");
+      return each(rank.endpoints(), rank.connects_all() ? "P" : "off-node peers");
     case PartKind::on_node_peers:
       return each(rank.peers.on_node, "on-node peers");
     case PartKind::world_ranks:
@@ -44,7 +42,13 @@ std::string law_of(const Part& part, const RankSetting& rank) {
   }
 }
 
-void add_error_band(Part& part, const Constants& constants) {
+void add_error_band(Part& part, const RankSetting& rank) {
+  if (const auto& measured = rank.system.calibration; measured && part.basis == Basis::calibrated) {
+    part.amount.low = part.amount.bytes / (1 + measured->error);
+    part.amount.high = part.amount.bytes * (1 + measured->error);
+    return;
+  }
+  const Constants& constants = rank.constants;
   double factor = constants["library_error_factor"];
   if (part.kind == PartKind::world_ranks || part.kind == PartKind::launcher)
     factor = std::max(factor, constants["world_error_factor"]);
@@ -56,18 +60,12 @@ RankMemory model_rank(const System& system, const Constants& constants, const Tr
   RankSetting rank{system, constants, traffic, peers};
   if (constants.has("OMPI_MCA_mpi_preconnect_all") && constants.flag("OMPI_MCA_mpi_preconnect_all"))
     rank.peers = {rank.off_node_ranks(), traffic.ranks_per_node - 1};
-  // In the order of Transport.
-  constexpr std::array kTransports{add_ucx, add_openib, add_rxm, add_psm2, add_mrail};
-  RankMemory memory;
-  kTransports[static_cast<std::size_t>(system.mpi.transport)](rank, memory);
-  add_library(rank, memory);
+  RankMemory memory = memory_by_formulas(rank);
+  if (system.calibration) apply_calibration(rank, *system.calibration, memory);
   std::erase_if(memory.parts, [](const Part& part) { return part.amount.ceiling == 0; });
   for (Part& part : memory.parts) {
-    const bool is_guess = part.kind == PartKind::launcher || part.kind == PartKind::traffic_pools ||
-                          part.kind == PartKind::on_node_peers || system.mpi.library == Library::intel_mpi;
-    part.basis = is_guess ? Basis::estimated : Basis::source;
     part.law = law_of(part, rank);
-    add_error_band(part, constants);
+    add_error_band(part, rank);
   }
   return memory;
 }
@@ -96,6 +94,11 @@ std::vector<LimitCheck> check_limits(const RankSetting& rank, const TransportEst
   return checks;
 }
 
+/// A calibration gives the shared pages that a rank touches, and counts the node's own apart.
+bool adds_to_node(const Part& part) {
+  return part.kind != PartKind::shared_memory || part.basis != Basis::calibrated;
+}
+
 TransportEstimate model_node(const System& system, const Constants& constants, const Traffic& traffic) {
   const RankMemory busiest = model_rank(system, constants, traffic, traffic.peers);
   const RankMemory other = model_rank(system, constants, traffic, traffic.others.value_or(traffic.peers));
@@ -105,7 +108,7 @@ TransportEstimate model_node(const System& system, const Constants& constants, c
   estimate.transport = system.mpi.title + (busiest.variant.empty() ? "" : " (" + busiest.variant + ")");
   estimate.parts = busiest.parts;
   for (const Part& part : busiest.parts) {
-    estimate.node.add(part.amount);
+    if (adds_to_node(part)) estimate.node.add(part.amount);
     if (is_per_node(part.kind)) {
       estimate.node_once.add(part.amount);
       continue;
@@ -118,7 +121,7 @@ TransportEstimate model_node(const System& system, const Constants& constants, c
   estimate.node_pinned_bytes = estimate.rank_pinned_bytes;
   for (const Part& part : other.parts) {
     if (is_per_node(part.kind)) continue;
-    estimate.node.add(part.amount, others);
+    if (adds_to_node(part)) estimate.node.add(part.amount, others);
     estimate.node_pinned_bytes += others * part.pinned_bytes;
   }
   estimate.node_queue_pairs = std::round(busiest.queue_pairs + others * other.queue_pairs);
@@ -165,6 +168,11 @@ std::vector<Advice> advise(const System& system, const Constants& constants, con
 }
 
 std::string provenance_of(const System& system) {
+  if (const auto& measured = system.calibration) {
+    return fmt::format("Calibrated at up to {} on {}; the rest is derived from the stack's source code.",
+                       counted(measured->ranks, "rank"),
+                       measured->spans_nodes() ? "several nodes" : "one node");
+  }
   if (system.mpi.library == Library::intel_mpi)
     return "Estimated from MPICH's source code, since Intel MPI's is closed; nothing is calibrated.";
   return "Derived from the stack's source code; nothing is calibrated, or validated on a large InfiniBand "

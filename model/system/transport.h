@@ -52,6 +52,8 @@ enum class PartKind : std::uint8_t {
   launcher,       ///< once a node
 };
 
+inline constexpr std::size_t kPartKindCount = 9;
+
 /// "fixed pools", "off-node peers" and so on.
 std::string_view name_of(PartKind kind);
 constexpr bool is_per_node(PartKind kind) { return kind >= PartKind::node_shared; }

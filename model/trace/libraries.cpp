@@ -21,9 +21,30 @@ std::string_view file_name(std::string_view path) { return path.substr(path.rfin
 Library classify_library(std::string_view path) {
   const std::string_view name = file_name(path);
   if (name.find(".so") == std::string_view::npos) return Library::application;
-  if (is_one_of(name, {"mca_btl_*", "mca_mtl_*", "mca_pml_ucx", "mca_rcache_*", "libucp", "libuct",
-                       "libuct_*", "libucs", "libucm", "libfabric", "libpsm2", "libpsm_infinipath",
-                       "libibverbs", "libmlx4", "libmlx5", "librdmacm"})) {
+  if (is_one_of(name, {"mca_btl_*",
+                       "mca_mtl_*",
+                       "mca_pml_*",
+                       "mca_bml_*",
+                       "libmca_common_ucx",
+                       "libmca_common_ofi",
+                       "libmlx-fi",
+                       "librxm-fi",
+                       "libverbs-*",
+                       "libpsm3-fi",
+                       "libxpmem",
+                       "mca_rcache_*",
+                       "libucp",
+                       "libuct",
+                       "libuct_*",
+                       "libucs",
+                       "libucm",
+                       "libfabric",
+                       "libpsm2",
+                       "libpsm_infinipath",
+                       "libibverbs",
+                       "libmlx4",
+                       "libmlx5",
+                       "librdmacm"})) {
     return Library::transport;
   }
   if (is_one_of(name, {"libmpi", "libmpi_*", "libmpich*", "libmpifort*", "libmpicxx", "libmpigf",

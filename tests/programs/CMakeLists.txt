@@ -11,6 +11,8 @@ function(add_test_program name source)
 endfunction()
 
 add_test_program(talk talk.c PkgConfig::OPEN_MPI)
+add_executable(collective_peers EXCLUDE_FROM_ALL ../benchmarks/collective_peers.cpp)
+target_link_libraries(collective_peers PRIVATE wmpredict_system PkgConfig::OPEN_MPI)
 add_library(mpi_tool MODULE mpi_tool.c)
 target_link_libraries(mpi_tool PRIVATE PkgConfig::OPEN_MPI)
 add_test_program(planted planted.c PkgConfig::OPEN_MPI OpenMP::OpenMP_C m)

@@ -1,10 +1,10 @@
-// MPI programs with known peers: talk PATTERN [COUNT].
+// MPI programs with known peers: talk PATTERN.
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int rank, size, count = 1;
+static int rank, size;
 static double *out, *in;
 
 static void exchange(int to, int from, MPI_Comm comm) {
@@ -107,38 +107,26 @@ static void unusual(void) {
   if (MPI_Send(out, 1, MPI_DOUBLE, 99, 0, half) == MPI_SUCCESS) MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
-static void barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
-static void bcast(void) { MPI_Bcast(out, count, MPI_DOUBLE, 0, MPI_COMM_WORLD); }
-static void reduce(void) { MPI_Reduce(out, in, count, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD); }
-static void allreduce(void) { MPI_Allreduce(out, in, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); }
-static void gather(void) { MPI_Gather(out, count, MPI_DOUBLE, in, count, MPI_DOUBLE, 0, MPI_COMM_WORLD); }
-static void scatter(void) { MPI_Scatter(out, count, MPI_DOUBLE, in, count, MPI_DOUBLE, 0, MPI_COMM_WORLD); }
-static void allgather(void) { MPI_Allgather(out, count, MPI_DOUBLE, in, count, MPI_DOUBLE, MPI_COMM_WORLD); }
-static void alltoall(void) { MPI_Alltoall(out, count, MPI_DOUBLE, in, count, MPI_DOUBLE, MPI_COMM_WORLD); }
-
 int main(int argc, char** argv) {
 #define PATTERN(name) \
   { #name, name }
   const struct {
     const char* name;
     void (*run)(void);
-  } patterns[] = {PATTERN(periodic_box), PATTERN(walled_box), PATTERN(star),      PATTERN(everyone),
-                  PATTERN(pencil),       PATTERN(root),       PATTERN(unusual),   PATTERN(barrier),
-                  PATTERN(bcast),        PATTERN(reduce),     PATTERN(allreduce), PATTERN(gather),
-                  PATTERN(scatter),      PATTERN(allgather),  PATTERN(alltoall)};
+  } patterns[] = {PATTERN(periodic_box), PATTERN(walled_box), PATTERN(star),   PATTERN(everyone),
+                  PATTERN(pencil),       PATTERN(root),       PATTERN(unusual)};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  if (argc > 2) count = atoi(argv[2]);
-  out = calloc((size_t)count * size + 4096, sizeof *out);
-  in = calloc((size_t)count * size + 4096, sizeof *in);
+  out = calloc(4096, sizeof *out);
+  in = calloc(4096, sizeof *in);
   int found = 0;
   for (size_t i = 0; argc > 1 && i < sizeof patterns / sizeof *patterns; ++i) {
     if (strcmp(argv[1], patterns[i].name) != 0) continue;
     patterns[i].run();
     found = 1;
   }
-  if (!found) fprintf(stderr, "usage: talk PATTERN [COUNT]\n");
+  if (!found) fprintf(stderr, "usage: talk PATTERN\n");
   MPI_Finalize();
   return found ? 0 : 2;
 }

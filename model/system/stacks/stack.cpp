@@ -1,5 +1,7 @@
 #include "model/system/stacks/stack.h"
 
+#include <array>
+
 namespace wm::system {
 
 Part& RankMemory::part(PartKind kind) {
@@ -23,6 +25,21 @@ void RankMemory::add_heap(PartKind kind, double requested, double resident) {
 void RankMemory::add_peers(double count, double bytes, double pinned) {
   add_pinned(PartKind::off_node_peers, count * pinned);
   add_heap(PartKind::off_node_peers, count * (bytes - pinned));
+}
+
+RankMemory memory_by_formulas(const RankSetting& rank) {
+  // In the order of Transport.
+  constexpr std::array kTransports{add_ucx, add_openib, add_rxm, add_psm2, add_mrail};
+  RankMemory memory;
+  kTransports[static_cast<std::size_t>(rank.system.mpi.transport)](rank, memory);
+  add_library(rank, memory);
+  for (Part& part : memory.parts) {
+    const bool is_guess = part.kind == PartKind::launcher || part.kind == PartKind::traffic_pools ||
+                          part.kind == PartKind::on_node_peers ||
+                          rank.system.mpi.library == Library::intel_mpi;
+    part.basis = is_guess ? Basis::estimated : Basis::source;
+  }
+  return memory;
 }
 
 }  // namespace wm::system

@@ -20,6 +20,11 @@ struct RankSetting {
 
   double nodes() const { return std::ceil(traffic.ranks / traffic.ranks_per_node); }
   double off_node_ranks() const { return traffic.ranks - traffic.ranks_per_node; }
+  /// MPICH over UCX makes an endpoint for every rank in MPI_Init: src/mpid/ch4/netmod/ucx/ucx_init.c.
+  bool connects_all() const {
+    return system.mpi.transport == Transport::ucx && system.mpi.library != Library::openmpi && nodes() > 1;
+  }
+  double endpoints() const { return connects_all() ? traffic.ranks : peers.off_node; }
   /// Unexpected messages if every off-node peer sends one at the same time.
   double burst() const { return std::max(traffic.unexpected_messages, peers.off_node); }
 };
@@ -57,5 +62,10 @@ void add_psm2(const RankSetting& rank, RankMemory& memory);
 void add_mrail(const RankSetting& rank, RankMemory& memory);
 /// What the library holds over any transport: tables per rank, communicators and requests.
 void add_library(const RankSetting& rank, RankMemory& memory);
+
+/// The transport's and the library's formulas together.
+RankMemory memory_by_formulas(const RankSetting& rank);
+/// Puts measured figures in the place of the formulas', and keeps the formulas for what was not measured.
+void apply_calibration(const RankSetting& rank, const Calibration& measured, RankMemory& memory);
 
 }  // namespace wm::system

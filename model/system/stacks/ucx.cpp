@@ -210,10 +210,8 @@ void add_ucx(const RankSetting& rank, RankMemory& memory) {
   memory.add_pinned(PartKind::fixed_pools, open_ports(rank) * idle_port_bytes(rank, allowed));
   add_shared_memory(rank, allowed, memory);
 
-  double endpoints = rank.peers.off_node;
-  if ((allowed & kShared) == 0) endpoints += rank.peers.on_node;
-  // MPICH makes an endpoint for every rank in MPI_Init: src/mpid/ch4/netmod/ucx/ucx_init.c.
-  if (rank.system.mpi.library != Library::openmpi && rank.nodes() > 1) endpoints = rank.traffic.ranks;
+  double endpoints = rank.endpoints();
+  if ((allowed & kShared) == 0 && !rank.connects_all()) endpoints += rank.peers.on_node;
   if (endpoints == 0) return;
   add_pools_in_use(rank, chosen, memory);
   add_endpoints(rank, chosen, endpoints, memory);

@@ -1,0 +1,34 @@
+// The runs of the calibration probe, and what each one's trace says about MPI's memory.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "model/system/transport.h"
+
+namespace wm::calibrate {
+
+struct ProbeRun {
+  std::int64_t ranks = 0;
+  std::int64_t peers = 0;
+  std::int64_t communicators = 0;
+};
+
+/// For each rank count: few peers, half and all of them, and then communicators as well.
+std::vector<ProbeRun> plan_probe(std::vector<std::int64_t> rank_counts);
+
+/// Resident bytes that MPI holds, as means over the ranks.
+struct Measurement {
+  std::string mpi_library;
+  system::Traffic traffic;
+  double private_bytes = 0;
+  double shared_bytes = 0;       ///< shared pages that a rank touched
+  double node_shared_bytes = 0;  ///< on the fullest node, each page once
+
+  double rank_bytes() const { return private_bytes + shared_bytes; }
+  double node_bytes() const { return traffic.ranks_per_node * private_bytes + node_shared_bytes; }
+};
+
+Measurement measure(const std::filesystem::path& trace);
+
+}  // namespace wm::calibrate

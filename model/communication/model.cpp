@@ -1,0 +1,188 @@
+#include "model/communication/model.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace wm::communication {
+namespace {
+
+constexpr std::array kSizeExponents{0.0, 0.5, 1.0, 1.0 / 3, 2.0 / 3};
+constexpr std::array kMessageExponents{0.0, -1.0, -0.5, -2.0 / 3, -1.0 / 3, -1.5, -2.0, 0.5, 1.0};
+constexpr std::array kFlatOrLinear{0.0, 1.0};
+
+/// The cost of a law is its root-mean-square log error, plus this if it needs a scale.
+constexpr double kPriceOfAScale = 0.05;
+/// A law is not ruled out while its cost is within this of twice the best one's.
+constexpr double kTolerance = 0.02;
+
+/// In small runs every topology is cut short, so they say less.
+double weight_of(const Observation& run) { return run.ranks; }
+
+bool is_hub(const Observation& run, std::size_t index) { return run.peers[index] >= 0.9 * (run.ranks - 1); }
+
+/// The first or the last rank talks to everyone in the largest run, where most ranks do not.
+bool has_root(const Observation& largest) {
+  std::vector<std::uint32_t> sorted = largest.peers;
+  std::ranges::sort(sorted);
+  if (sorted[sorted.size() / 2] > 0.75 * (largest.ranks - 1)) return false;
+  return is_hub(largest, 0) || is_hub(largest, largest.peers.size() - 1);
+}
+
+struct PeerSample {
+  std::int64_t ranks;
+  double mean;
+  double most;
+  double weight;
+};
+
+PeerSample sample_of(const Observation& run, bool has_root) {
+  PeerSample sample{std::llround(run.ranks), run.mean_peers(), run.most_peers(), weight_of(run)};
+  if (!has_root) return sample;
+  if (run.peers.size() < 3) return {sample.ranks, 0, 0, 0};
+  std::vector<std::uint32_t> sorted = run.peers;
+  std::ranges::sort(sorted);
+  const auto count = static_cast<double>(sorted.size());
+  // Taking the root away also takes the topology's links to it: 2 of each `count`.
+  sample.mean = std::max(0.0, (sample.mean * count - 2.0 * sorted.back()) / (count - 2));
+  sample.most = std::max(sorted[sorted.size() - 2] - 1.0, sample.mean);
+  return sample;
+}
+
+double error_of(const PeerLaw& law, const std::vector<PeerSample>& samples) {
+  double squares = 0;
+  double weights = 0;
+  for (const PeerSample& sample : samples) {
+    squares += sample.weight * std::pow(std::log(law.mean(sample.ranks) / sample.mean), 2);
+    weights += sample.weight;
+  }
+  return std::sqrt(squares / weights);
+}
+
+/// The mean scale of the largest run, of the largest two, and so on: the cap at P - 1 hides it in small ones.
+std::vector<double> scales_to_try(const Topology& topology, const std::vector<PeerSample>& samples) {
+  std::vector<double> scales{1};
+  double logs = 0;
+  double weights = 0;
+  for (auto sample = samples.rbegin(); sample != samples.rend(); ++sample) {
+    logs += sample->weight * std::log(sample->mean / topology.mean_peers(sample->ranks));
+    weights += sample->weight;
+    scales.push_back(std::exp(logs / weights));
+  }
+  return scales;
+}
+
+std::vector<PeerLaw> fit_peers(std::vector<PeerSample> samples) {
+  std::erase_if(samples, [](const PeerSample& sample) { return sample.mean <= 0 || sample.ranks < 2; });
+  if (samples.empty()) return {};
+  const PeerSample& largest = samples.back();
+  std::vector<std::pair<double, PeerLaw>> fitted;
+  for (const Topology& topology : topologies()) {
+    std::pair<double, PeerLaw> best{system::kUnlimited, {}};
+    for (const double scale : scales_to_try(topology, samples)) {
+      PeerLaw law{&topology, scale, scale};
+      if (largest.most < static_cast<double>(largest.ranks - 1) || law.most(largest.ranks) < largest.most)
+        law.most_scale = largest.most / topology.most_peers(largest.ranks);
+      const double cost = error_of(law, samples) + (scale == 1 ? 0 : kPriceOfAScale);
+      if (cost < best.first) best = {cost, law};
+    }
+    // Runs in which everyone talks to everyone show no limit, so none is assumed.
+    const bool is_dense =
+        largest.mean >= static_cast<double>(largest.ranks - 1) && topology.name == "all-to-all";
+    best.first = is_dense ? 0 : std::round(best.first * 1e6) / 1e6 + 1e-6;
+    fitted.push_back(best);
+  }
+  std::ranges::stable_sort(fitted, {}, &std::pair<double, PeerLaw>::first);
+  std::vector<PeerLaw> laws;
+  for (const auto& [cost, law] : fitted) {
+    if (cost <= 2 * fitted.front().first + kTolerance) laws.push_back(law);
+  }
+  return laws;
+}
+
+/// The law of one figure of the entries under `key`, over the runs that have one.
+template <typename Table, typename Figure>
+PowerLaw follow(const std::vector<Observation>& runs, Table Observation::*table,
+                const typename Table::key_type& key, Figure figure, std::span<const double> exponents) {
+  std::vector<Sample> samples;
+  for (const Observation& run : runs) {
+    const auto found = (run.*table).find(key);
+    if (found == (run.*table).end()) continue;
+    samples.push_back({run.parameters, static_cast<double>(figure(found->second)), weight_of(run)});
+    samples.back().variables[kRanks] = run.ranks;
+  }
+  return fit_power_law(std::move(samples), kRanks, exponents);
+}
+
+double element_bytes(format::Message message) {
+  return message.elements == 0 ? 1 : std::max(1.0, static_cast<double>(message.bytes) / message.elements);
+}
+
+CallLaw fit_calls(const std::vector<Observation>& runs, std::pair<Operation, Span> key,
+                  const ObservedCalls& last) {
+  const auto law = [&](auto figure, std::span<const double> exponents) {
+    return follow(runs, &Observation::calls, key, figure, exponents);
+  };
+  return {key.first,
+          key.second,
+          law([](const ObservedCalls& calls) { return calls.size; }, kSizeExponents),
+          law([](const ObservedCalls& calls) { return calls.smallest.bytes; }, kMessageExponents),
+          law([](const ObservedCalls& calls) { return calls.largest.bytes; }, kMessageExponents),
+          element_bytes(last.smallest),
+          element_bytes(last.largest),
+          last.in_place,
+          last.root_moves};
+}
+
+ObjectLaw fit_objects(const std::vector<Observation>& runs, std::pair<ObjectKind, Span> key) {
+  const auto size = [](const ObservedObjects& objects) { return objects.size; };
+  const auto count = [](const ObservedObjects& objects) { return objects.count; };
+  return {key.first, key.second, follow(runs, &Observation::objects, key, size, kSizeExponents),
+          follow(runs, &Observation::objects, key, count, kFlatOrLinear)};
+}
+
+}  // namespace
+
+double PeerLaw::mean(std::int64_t ranks) const {
+  return std::min(mean_scale * topology->mean_peers(ranks), static_cast<double>(ranks - 1));
+}
+
+double PeerLaw::most(std::int64_t ranks) const {
+  return std::clamp(most_scale * topology->most_peers(ranks), mean(ranks), static_cast<double>(ranks - 1));
+}
+
+double Model::mean_peers(std::int64_t ranks) const {
+  const auto all = static_cast<double>(ranks);
+  const double mean = peers.empty() ? 0 : peers.front().mean(ranks);
+  return has_root ? std::min((mean * (all - 2) + 2 * (all - 1)) / all, all - 1) : mean;
+}
+
+std::string Model::describe_peers() const {
+  if (peers.empty()) return has_root ? "a root" : "collectives only";
+  const PeerLaw& law = peers.front();
+  return fmt::format("{}{}{}", law.mean_scale == 1 ? "" : fmt::format("{:.2f} * ", law.mean_scale),
+                     law.topology->name, has_root ? ", and a root" : "");
+}
+
+Model fit_communication(std::vector<Observation> runs) {
+  std::ranges::stable_sort(runs, {}, &Observation::ranks);
+  const Observation& largest = runs.back();
+  Model model;
+  model.has_root = has_root(largest);
+  std::vector<PeerSample> peers;
+  std::vector<Sample> requests;
+  for (const Observation& run : runs) {
+    peers.push_back(sample_of(run, model.has_root));
+    requests.push_back(
+        {{{kPeers, std::max(run.most_peers(), 1.0)}}, run.most_pending_requests, weight_of(run)});
+  }
+  model.peers = fit_peers(std::move(peers));
+  model.pending_requests = fit_power_law(std::move(requests), kPeers, kFlatOrLinear);
+  for (const auto& [key, calls] : largest.calls) model.calls.push_back(fit_calls(runs, key, calls));
+  for (const auto& entry : largest.objects) model.objects.push_back(fit_objects(runs, entry.first));
+  return model;
+}
+
+}  // namespace wm::communication

@@ -1,0 +1,22 @@
+// What a program's communication comes to on a target: its own peers, united with those of each collective
+// under the target's algorithm, on and off the node.
+#pragma once
+
+#include "model/communication/model.h"
+
+namespace wm::communication {
+
+struct Job {
+  std::int64_t ranks = 1;
+  std::int64_t ranks_per_node = 1;
+  trace::Parameters parameters{};
+};
+
+/// For the first node, which holds every root. `law` is one of the model's, or null.
+system::Traffic predict_traffic(const Model& model, const PeerLaw* law, const system::MpiStack& stack,
+                                const Job& job);
+
+/// Gives every rank this many peers in all. Two are on its node, or as many as chance would put there.
+void override_peers(system::Traffic& traffic, double peers);
+
+}  // namespace wm::communication

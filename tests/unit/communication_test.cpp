@@ -1,0 +1,138 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "model/base/units.h"
+#include "model/calibrate/calibration.h"
+#include "model/communication/traffic.h"
+#include "model/predict/prediction.h"
+
+namespace wm::communication {
+namespace {
+
+system::System shipped(const std::string& name) {
+  return system::load_system(name, WM_SOURCE_DIR "/configs");
+}
+
+/// Runs in which rank 0 has `first` peers and all others have `rest`.
+struct Peers {
+  std::uint32_t ranks, first, rest;
+};
+
+std::vector<Observation> runs_with(std::initializer_list<Peers> runs) {
+  std::vector<Observation> observed;
+  for (const Peers run : runs) {
+    Observation& one = observed.emplace_back();
+    one.ranks = run.ranks;
+    one.peers.assign(run.ranks, run.rest);
+    one.peers.front() = run.first;
+  }
+  return observed;
+}
+
+double busiest(const Model& model, std::int64_t ranks, const std::string& system = "betzy") {
+  const PeerLaw* law = model.peers.empty() ? nullptr : &model.peers.front();
+  return predict_traffic(model, law, shipped(system).mpi, {ranks, 128}).peers.total();
+}
+
+TEST(PeerFit, AStencilLevelsOffAtACountThatNoRunReached) {
+  EXPECT_EQ(busiest(fit_communication(runs_with({{4, 3, 3}, {8, 7, 7}, {16, 11, 11}, {32, 17, 17}})), 65536),
+            26);
+  EXPECT_EQ(busiest(fit_communication(runs_with({{4, 2, 2}, {8, 3, 3}, {16, 4, 4}, {32, 5, 5}})), 65536), 6);
+}
+
+TEST(PeerFit, APencilGrowsAsTheRootAndAllToAllAsTheCount) {
+  EXPECT_EQ(busiest(fit_communication(runs_with({{8, 4, 4}, {16, 6, 6}, {32, 10, 10}})), 65536), 510);
+  const Model dense = fit_communication(runs_with({{8, 7, 7}, {16, 15, 15}, {32, 31, 31}}));
+  EXPECT_EQ(busiest(dense, 65536), 65535);
+  EXPECT_EQ(busiest(dense, 100'000'000), 99'999'999);
+}
+
+TEST(PeerFit, ARootDoesNotMakeTheOtherRanksBusy) {
+  const Model model = fit_communication(runs_with({{8, 7, 1}, {16, 15, 1}, {32, 31, 1}}));
+  const system::Traffic traffic = predict_traffic(model, nullptr, shipped("betzy").mpi, {65536, 128});
+  EXPECT_EQ(traffic.peers.off_node, 65408);
+  EXPECT_EQ(traffic.others.value_or(traffic.peers).total(), 1);
+}
+
+TEST(PeerFit, TinyRunsKeepBothAStencilAndAllToAll) {
+  const Model model = fit_communication(runs_with({{2, 1, 1}, {4, 3, 3}, {8, 7, 7}}));
+  EXPECT_EQ(model.describe_peers(), "all-to-all");
+  EXPECT_TRUE(std::ranges::any_of(model.peers, [](const PeerLaw& law) { return law.most(65536) == 26; }));
+}
+
+TEST(PeerFit, TheAlgorithmIsChosenForTheMessageSizeAtTheTarget) {
+  std::vector<Observation> runs = runs_with({{8, 0, 0}, {16, 0, 0}, {32, 0, 0}});
+  for (Observation& run : runs) {  // A transpose of 512 MiB in all.
+    const auto bytes = static_cast<std::uint64_t>(512 * kMiB / run.ranks / run.ranks);
+    run.calls[{Operation::alltoall, Span::world}] = {run.ranks, {bytes, bytes / 8}, {bytes, bytes / 8}};
+  }
+  const Model model = fit_communication(runs);
+  EXPECT_EQ(busiest(model, 512), 511);
+  EXPECT_EQ(busiest(model, 4096), 23);
+}
+
+/// A model whose only memory is MPI's, by these laws.
+fit::Model traced_with(const std::string& start_up, const std::string& transport,
+                       const std::string& duplicates) {
+  fit::Model model;
+  model.runs = {{"", {4, 4}}, {"", {16, 16}}};
+  model.classes = {{"all", 1, {{"", {0, 1, 2}}}, {}}};
+  for (const auto& [name, law] :
+       {std::pair("MPI_Init", start_up), {"MPI transport", transport}, {"MPI_Comm_dup", duplicates}}) {
+    fit::Component& component = model.components.emplace_back(fit::Component{name, Kind::mpi});
+    component.transport = component.name == "MPI transport";
+    component.estimate.alternatives = {{1, fit::parse_law(law)}};
+    component.measured = {0, 0};
+  }
+  return model;
+}
+
+double kept_of(const fit::Model& model) {
+  const predict::Prediction prediction = predict::assess(model, {65536, shipped("mpich-ucx")});
+  return prediction.resident.bytes - prediction.transport.value().estimate.rank.bytes;
+}
+
+TEST(Replacement, OnlyTheLibrarysBaseSurvivesFromTheTrace) {
+  EXPECT_NEAR(kept_of(traced_with("2000000 + 32776 * P", "60000000", "8192 + 16 * P")), 2032776, 1);
+}
+
+TEST(Replacement, PoolsHiddenInStartUpAreNotKept) {
+  EXPECT_NEAR(kept_of(traced_with("90000000", "0", "0")), 12 * kMiB, 1);
+}
+
+std::vector<calibrate::Measurement> probe_on_nodes_of(double per_node) {
+  std::vector<calibrate::Measurement> runs;
+  for (const calibrate::ProbeRun run : calibrate::plan_probe({8, 16, 32})) {
+    const double local = std::min<double>(per_node, run.ranks);
+    const double on_node = std::min<double>(run.peers, local - 1);
+    const double off_node = run.peers - on_node;
+    const system::Traffic traffic{
+        1.0 * run.ranks, local, {off_node, on_node}, {}, {{1.0 * run.communicators, 1.0 * run.ranks}}};
+    const double fixed = per_node < 32 ? 125 * kMiB : 3 * kMiB;
+    runs.push_back(
+        {"", traffic, fixed + kMiB * off_node + 200 * kKiB * run.communicators, kMiB, local * kMiB});
+  }
+  return runs;
+}
+
+TEST(Calibration, RecoversPlantedConstantsAndKeepsTheSwitchOfTransport) {
+  system::System site = shipped("betzy");
+  const system::Calibration measured = calibrate::fit_calibration(probe_on_nodes_of(4));
+  EXPECT_EQ(measured.per_off_node_peer, kMiB);
+  EXPECT_EQ(measured.per_communicator, 200 * kKiB);
+  site.calibration = measured;
+  EXPECT_NEAR(estimate_transport(site, {48, 4, {10, 0}}).rank.bytes / kMiB, 125 + 10 + 1, 0.1);
+  // The probe ran over RC. DC's pools are 64 MiB smaller, and its peers cost next to nothing.
+  EXPECT_NEAR(estimate_transport(site, {4096, 4, {10, 0}}).rank.bytes / kMiB, 125 - 64 + 1, 0.1);
+}
+
+TEST(Calibration, OnOneNodeLeavesTheNetworkToTheFormulas) {
+  system::System site = shipped("betzy");
+  site.calibration = calibrate::fit_calibration(probe_on_nodes_of(32));
+  EXPECT_NEAR(estimate_transport(site, {64, 64, {0, 10}}).node.bytes / kMiB, 64 * (3 + 1), 0.1);
+  EXPECT_NEAR(estimate_transport(site, {4096, 64, {10, 0}}).rank.bytes / kMiB, 3 + 1 + 56, 0.1);
+}
+
+}  // namespace
+}  // namespace wm::communication
