@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "cli/commands/commands.h"
@@ -44,8 +45,7 @@ class CalibrateCommand : public Command {
     options.count("--check", check_ranks_, 2, trace::kMaxRanks, "Test the result on runs of this many ranks");
     options.flag("-f,--force", force_, "Replace the file if it exists");
     options.flag("--json", json_, "Print one JSON object");
-    options.texts("launcher", "", launcher_, "The launcher, with {ranks} for the rank count");
-    options.stop_at_first_argument();
+    options.command(launcher_, "The launcher, with {ranks} for the rank count");
   }
 
   int run() override {
