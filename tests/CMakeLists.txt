@@ -8,6 +8,7 @@ target_compile_definitions(unit_tests PRIVATE WM_SOURCE_DIR="${PROJECT_SOURCE_DI
 target_compile_options(unit_tests PRIVATE -O0)
 gtest_discover_tests(unit_tests PROPERTIES LABELS unit)
 
+add_subdirectory(fuzz)
 add_subdirectory(programs)
 
 file(GLOB integration_sources CONFIGURE_DEPENDS integration/*.cpp support/*.cpp)

@@ -1,0 +1,207 @@
+#!/usr/bin/env python3
+"""Measures what tracing costs, beside heaptrack and jemalloc's sampling profiler.
+
+Needs a built wmpredict, valgrind, heaptrack, libjemalloc2, and the packages of datasets/workloads.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+WORKLOADS = HERE.parents[1] / "datasets" / "workloads"
+JEMALLOC = "libjemalloc.so.2"
+MIB = 1 << 20
+PAIRS = 20_000_000
+LAMMPS_EDGE = 30
+LAMMPS_STEPS = 1200
+HYPRE_EDGE = 200
+
+Settings = dict[str, str]
+
+
+@dataclass
+class Tool:
+    name: str
+    baseline: str | None = None
+    settings: Settings = field(default_factory=dict)
+    prefix: list[str] = field(default_factory=list)
+    pairs: int = PAIRS
+
+
+@dataclass
+class Usage:
+    cpu_seconds: float
+    wall_seconds: float
+    peak_resident_bytes: int
+    output: str
+
+
+class Bench:
+    def __init__(self, build: Path, scratch: Path, repeats: int) -> None:
+        self.wmpredict = str(build / "bin" / "wmpredict")
+        self.scratch = scratch
+        self.repeats = repeats
+        self.tracing = {
+            "LD_PRELOAD": str(build / "lib" / "wmpredict" / "libwmpredict-trace.so"),
+            "WMPREDICT_DIR": str(scratch),
+        }
+        for program in ("churn", "churn_variants"):
+            self.run(["cc", "-O2", "-g", "-pthread", "-o", program, str(HERE / f"{program}.c")])
+
+    def run(self, command: list[str], settings: Settings | None = None) -> Usage:
+        """CPU time is user plus system, of the command and all its children."""
+        start = time.monotonic()
+        with subprocess.Popen(command, cwd=self.scratch, env=os.environ | (settings or {}), text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+            assert process.stdout is not None
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0 or "cannot be preloaded" in output or "<jemalloc>" in output:
+            sys.exit(f"{' '.join(command)} failed:\n{output}")
+        return Usage(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss * 1024, output)
+
+    def run_job(self, workload: list[str], traced: bool) -> Usage:
+        ranks_get = " ".join(f"{name}={value}" for name, value in self.tracing.items()) if traced else ""
+        return self.run([str(WORKLOADS / "run"), *workload], {"RANK_ENV": ranks_get})
+
+    def tools(self, heaptrack: Tool) -> list[Tool]:
+        return [
+            Tool("untraced"),
+            Tool("wmpredict", "untraced", self.tracing),
+            heaptrack,
+            Tool("jemalloc", None, {"LD_PRELOAD": JEMALLOC}),
+            Tool("jemalloc's profiler", "jemalloc", {"LD_PRELOAD": JEMALLOC, "MALLOC_CONF": "prof:true"}),
+        ]
+
+
+def need(program: str) -> Path:
+    path = shutil.which(program)
+    if path is None:
+        sys.exit(f"{program} is missing: apt-get install {program}")
+    return Path(path)
+
+
+def print_row(label: str, tools: list[Tool], costs: dict[str, float]) -> None:
+    cells = [f"{tool.name} {costs[tool.name]:.1f}"
+             + (f" ({costs[tool.name] / costs[tool.baseline] - 1:+.1%})" if tool.baseline else "")
+             for tool in tools]
+    print(f"  {label}: {', '.join(cells)}", flush=True)
+
+
+def instructions(bench: Bench) -> None:
+    print("Instructions for each pair of malloc and free")
+    # Only heaptrack's preloaded half can be counted; its interpreter is another process.
+    library = need("heaptrack").parents[1] / "lib" / "heaptrack" / "libheaptrack_preload.so"
+    tools = bench.tools(Tool("heaptrack", "untraced", pairs=PAIRS // 100,
+                             settings={"LD_PRELOAD": str(library), "DUMP_HEAPTRACK_OUTPUT": "heaptrack.raw"}))
+    costs = {}
+    for tool in tools:
+        settings = [f"{name}={value}" for name, value in tool.settings.items()]
+        output = bench.run([str(need("valgrind")), "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes",
+                            "env", *settings, "./churn", str(tool.pairs)]).output
+        costs[tool.name] = int(re.findall(r"I\s+refs:\s+([\d,]+)", output)[-1].replace(",", "")) / tool.pairs
+    print_row("churn", tools, costs)
+
+
+def loops(bench: Bench) -> None:
+    print(f"CPU nanoseconds for each pair, the least of {bench.repeats} runs")
+    tools = bench.tools(Tool("heaptrack", "untraced", prefix=[str(need("heaptrack"))], pairs=PAIRS // 20))
+    for label, command, threads in (("churn", ["./churn"], 1),
+                                    ("two threads", ["./churn_variants", "threads"], 2),
+                                    ("64 KiB blocks", ["./churn_variants", "large"], 1),
+                                    ("changing sizes and stacks", ["./churn_variants", "changing"], 1)):
+        costs: dict[str, float] = {}
+        for _ in range(bench.repeats):  # In turn, so that a slow spell does not fall on one tool.
+            for tool in tools:
+                seconds = bench.run([*tool.prefix, *command, str(tool.pairs)], tool.settings).cpu_seconds
+                cost = 1e9 * seconds / (tool.pairs * threads)
+                costs[tool.name] = min(cost, costs.get(tool.name, cost))
+        print_row(label, tools, costs)
+
+
+def long_lammps_workload(bench: Bench) -> str:
+    folder = Path(shutil.copytree(WORKLOADS / "lj_strong", bench.scratch / "lj_long"))
+    with (folder / "in.lj").open("a") as script:
+        script.write(f"run {LAMMPS_STEPS}\n")
+    return str(folder)
+
+
+def applications(bench: Bench) -> None:
+    print("CPU time of one rank, untraced and traced at the same time")
+    bench.run_job(["hypre_amg", "1", "8"], False)  # Compiles the driver.
+    for label, workload in (("LAMMPS", [long_lammps_workload(bench), "1", str(LAMMPS_EDGE)]),
+                            ("hypre", ["hypre_amg", "1", str(HYPRE_EDGE)])):
+        for _ in range(bench.repeats):
+            with ThreadPoolExecutor() as pool:
+                jobs = [pool.submit(bench.run_job, workload, traced) for traced in (False, True)]
+            untraced, traced = (job.result().cpu_seconds for job in jobs)
+            print(f"  {label}: {untraced:.1f} s, {traced:.1f} s ({traced / untraced - 1:+.1%})", flush=True)
+
+
+def start_up(bench: Bench) -> None:
+    runs = 3 * bench.repeats
+    print(f"Added to an MPI program that does nothing, the median of {runs} pairs")
+    bench.run_job(["mpi_null", "1"], False)  # Compiles the driver.
+    pairs = [(bench.run_job(["mpi_null", "1"], False), bench.run_job(["mpi_null", "1"], True)) for _ in range(runs)]
+    cpu = statistics.median(traced.cpu_seconds - untraced.cpu_seconds for untraced, traced in pairs)
+    wall = statistics.median(traced.wall_seconds - untraced.wall_seconds for untraced, traced in pairs)
+    print(f"  {cpu:.3f} s of CPU time, {wall:.3f} s of wall time", flush=True)
+
+
+def sizes(bench: Bench) -> None:
+    print("The trace's size, and the most that the tracer itself held")
+    trace = bench.scratch / "run.wm"
+    record = [bench.wmpredict, "trace", "--force", "-o", str(trace), "--"]
+    job = str(WORKLOADS / "run")
+    for label, command in (("churn, a hundredth", [*record, "./churn", str(PAIRS // 100)]),
+                           ("churn", [*record, "./churn", str(PAIRS)]),
+                           ("changing sizes and stacks", [*record, "./churn_variants", "changing", str(PAIRS)]),
+                           ("LAMMPS, 32 ranks", [job, "lj_strong", "32", "--", *record]),
+                           ("hypre, 32 ranks", [job, "hypre_amg", "32", "--", *record])):
+        bench.run(command)
+        own = json.loads(bench.run([bench.wmpredict, "analyze", "--json", str(trace)]).output)["tracer_bytes"]
+        print(f"  {label}: {trace.stat().st_size / 1024:.1f} KiB, {own / MIB:.1f} MiB", flush=True)
+    print("Added to the kernel's peak resident set of one rank")
+    for workload in ("lj_strong", "hypre_amg"):
+        untraced, traced = (bench.run_job([workload, "1"], on).peak_resident_bytes for on in (False, True))
+        print(f"  {workload}: {(traced - untraced) / MIB:.1f} MiB", flush=True)
+
+
+MEASURES: dict[str, Callable[[Bench], None]] = {
+    "instructions": instructions, "loops": loops, "applications": applications, "start-up": start_up, "sizes": sizes,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"{', '.join(MEASURES)} (default: all)")
+    parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build", help="the build tree")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    if unknown := [name for name in options.measures if name not in MEASURES]:
+        parser.error(f"there is no measure called {unknown[0]}")
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    if not (options.build / "bin" / "wmpredict").exists():
+        parser.error(f"{options.build} holds no wmpredict: build it, or name another tree with --build")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options.build.resolve(), Path(scratch), options.repeats)
+        for name in options.measures or MEASURES:
+            MEASURES[name](bench)
+
+
+if __name__ == "__main__":
+    main()
