@@ -10,6 +10,7 @@ int main(int count, char** arguments) {
     Commands commands;
     for (const auto make : {
              make_trace_command,
+             make_study_command,
              make_fit_command,
              make_extrapolate_command,
              make_validate_command,

@@ -1,12 +1,17 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
 namespace wm::cli {
 
-/// Reads the values of --param. Each is NAME=VALUE with a positive number.
-std::map<std::string, double> parse_parameters(const std::vector<std::string>& assignments);
+/// Reads the values of an option. Each is NAME=VALUE with a positive number.
+std::map<std::string, double> parse_parameters(const std::vector<std::string>& assignments,
+                                               const char* option = "--param");
+
+/// Reads the value of --ranks: "4,8,16".
+std::vector<std::int64_t> parse_rank_counts(const std::string& list, std::int64_t fewest);
 
 }  // namespace wm::cli

@@ -24,4 +24,5 @@ add_model_library(trace PUBLIC wmpredict_base wmpredict_format PRIVATE ZLIB::ZLI
 add_model_library(profile PUBLIC wmpredict_trace wmpredict_communication)
 add_model_library(system PUBLIC wmpredict_base PRIVATE yaml-cpp::yaml-cpp)
 add_model_library(fit PUBLIC wmpredict_profile PRIVATE Eigen3::Eigen yaml-cpp::yaml-cpp)
+add_model_library(study PUBLIC wmpredict_fit)
 add_model_library(predict PUBLIC wmpredict_fit wmpredict_system)

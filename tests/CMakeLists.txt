@@ -19,3 +19,7 @@ target_compile_definitions(integration_tests PRIVATE WM_SOURCE_DIR="${PROJECT_SO
 target_compile_options(integration_tests PRIVATE -O0)
 add_dependencies(integration_tests wmpredict wmpredict_tracer)
 gtest_discover_tests(integration_tests PROPERTIES LABELS integration)
+
+add_executable(coverage benchmarks/coverage.cpp)
+target_link_libraries(coverage PRIVATE wmpredict_fit)
+add_test(NAME Accuracy.QuickSubsetMeetsItsBounds COMMAND ${PROJECT_SOURCE_DIR}/datasets/accuracy.py --quick --build ${PROJECT_BINARY_DIR})

@@ -3,7 +3,9 @@
 
 #include "cli/commands/commands.h"
 #include "cli/installation.h"
+#include "cli/launch/command_template.h"
 #include "cli/launch/traced_run.h"
+#include "cli/parameters.h"
 #include "cli/report/systems.h"
 #include "cli/report/terminal.h"
 #include "model/base/error.h"
@@ -16,19 +18,6 @@ namespace wm::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kRanksMark = "{ranks}";
-
-std::vector<std::int64_t> parse_rank_counts(const std::string& list) {
-  std::vector<std::int64_t> counts;
-  for (const std::string_view word : split(list, ",")) {
-    const double count = parse_number(word).value_or(0);
-    if (count < 2 || count > trace::kMaxRanks || count != std::floor(count))
-      throw UsageError("--ranks takes rank counts from 2 up, such as 4,8,16, not '{}'.", word);
-    counts.push_back(std::llround(count));
-  }
-  return counts;
-}
 
 class CalibrateCommand : public Command {
  public:
@@ -49,7 +38,7 @@ class CalibrateCommand : public Command {
   }
 
   int run() override {
-    const std::vector<calibrate::ProbeRun> plan = calibrate::plan_probe(parse_rank_counts(rank_counts_));
+    const std::vector<calibrate::ProbeRun> plan = calibrate::plan_probe(parse_rank_counts(rank_counts_, 2));
     check_arguments();
     build_probe();
     std::vector<calibrate::Measurement> runs;
@@ -99,9 +88,8 @@ class CalibrateCommand : public Command {
   }
 
   void check_arguments() const {
-    if (std::ranges::none_of(launcher_, [](const std::string& word) { return contains(word, kRanksMark); }))
-      throw UsageError("give the launcher with {} for the rank count, as in: {}", kRanksMark,
-                       describe().example);
+    if (!placeholders_in(launcher_).contains("ranks"))
+      throw UsageError("give the launcher with {{ranks}} for the rank count, as in: {}", describe().example);
     if (fs::exists(output_) && !force_)
       throw Error("{} exists already. Choose another name with -o, or replace it with --force.", output_);
     if (fs::exists(work_directory()))
@@ -126,11 +114,11 @@ class CalibrateCommand : public Command {
   }
 
   calibrate::Measurement run_probe(const calibrate::ProbeRun& run) const {
-    TraceRequest request{launcher_, {}, work_directory() / "probe.wm", false, work_directory() / "probe.log"};
-    for (std::string& word : request.command) {
-      for (auto at = word.find(kRanksMark); at != std::string::npos; at = word.find(kRanksMark))
-        word.replace(at, kRanksMark.size(), std::to_string(run.ranks));
-    }
+    TraceRequest request{filled_in(launcher_, {{"ranks", static_cast<double>(run.ranks)}}),
+                         {},
+                         work_directory() / "probe.wm",
+                         false,
+                         work_directory() / "probe.log"};
     request.command.insert(request.command.end(), {work_directory() / "probe", std::to_string(run.peers),
                                                    std::to_string(run.communicators)});
     const TraceResult result = run_traced(request);

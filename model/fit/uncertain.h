@@ -25,13 +25,13 @@ class Uncertain {
   static Uncertain between(const Figure& figure, std::size_t stream);
 
   double value() const { return value_; }
+  double draw(std::size_t index) const { return draws_.empty() ? value_ : draws_[index]; }
   Figure figure() const;
 
   void add(const Uncertain& other, double times = 1);
   void raise_to(const Uncertain& other);
 
  private:
-  double draw(std::size_t index) const { return draws_.empty() ? value_ : draws_[index]; }
   template <typename Operation>
   void combine(const Uncertain& other, Operation operation);
 
