@@ -13,6 +13,7 @@ int main(int count, char** arguments) {
              make_study_command,
              make_fit_command,
              make_extrapolate_command,
+             make_plan_command,
              make_validate_command,
              make_analyze_command,
              make_systems_command,

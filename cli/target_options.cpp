@@ -1,8 +1,12 @@
 #include "cli/target_options.h"
 
+#include <fmt/core.h>
+
 #include "cli/installation.h"
 #include "cli/parameters.h"
 #include "model/base/error.h"
+#include "model/base/text.h"
+#include "model/base/units.h"
 
 namespace wm::cli {
 
@@ -34,6 +38,25 @@ predict::Target TargetOptions::target_for(const fit::Model& model) const {
   target.node_memory = node_memory_;
   target.margin_percent = margin_.value_or(predict::kDefaultMarginPercent);
   return target;
+}
+
+std::string TargetOptions::words_for(std::int64_t cores,
+                                     const std::map<std::string, double>& parameters) const {
+  std::string line = fmt::format("--cores {}", cores);
+  if (model_path_ != fit::kDefaultModelFile) line += " --model " + shell_word(model_path_);
+  if (names_a_system()) line += " --system " + shell_word(system_);
+  if (node_memory_) {
+    line += *node_memory_ < kGiB ? fmt::format(" --node-memory {}M", *node_memory_ / kMiB)
+                                 : fmt::format(" --node-memory {}G", *node_memory_ / kGiB);
+  }
+  if (margin_) line += fmt::format(" --margin {}", *margin_);
+  if (ranks_per_node_) line += fmt::format(" --ranks-per-node {}", *ranks_per_node_);
+  if (threads_) line += fmt::format(" --threads-per-rank {}", *threads_);
+  if (peers_) line += fmt::format(" --peers {}", *peers_);
+  for (const std::string& setting : settings_) line += " --env " + shell_word(setting);
+  for (const auto& [name, value] : parameters)
+    line += " --param " + shell_word(fmt::format("{}={}", name, value));
+  return line;
 }
 
 }  // namespace wm::cli

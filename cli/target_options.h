@@ -18,6 +18,9 @@ class TargetOptions {
 
   bool names_a_system() const { return !system_.empty(); }
 
+  /// These options as a shell line, for the next command on the same job.
+  std::string words_for(std::int64_t cores, const std::map<std::string, double>& parameters) const;
+
  private:
   std::string model_path_ = fit::kDefaultModelFile;
   std::string system_;

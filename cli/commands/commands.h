@@ -8,6 +8,7 @@ std::unique_ptr<Command> make_trace_command();
 std::unique_ptr<Command> make_study_command();
 std::unique_ptr<Command> make_fit_command();
 std::unique_ptr<Command> make_extrapolate_command();
+std::unique_ptr<Command> make_plan_command();
 std::unique_ptr<Command> make_validate_command();
 std::unique_ptr<Command> make_analyze_command();
 std::unique_ptr<Command> make_systems_command();

@@ -29,6 +29,7 @@ class ExtrapolateCommand : public Command {
       print_prediction_json(target, prediction);
     } else {
       print_prediction(model, target, prediction);
+      print_next("wmpredict plan " + target_.words_for(target.cores, target.parameters));
     }
     for (const std::string& warning : prediction.warnings) print_warning(warning);
     return check_ && prediction.verdict != predict::Verdict::fits ? kDoesNotFit : kDone;

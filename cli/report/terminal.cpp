@@ -28,13 +28,6 @@ bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0x
 
 std::size_t width_of(std::string_view text) { return std::ranges::count_if(text, starts_character); }
 
-std::string printable(std::string_view text) {
-  std::string safe(text);
-  std::ranges::replace_if(
-      safe, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  return safe;
-}
-
 void print_labelled(std::string_view label, Style style, std::string_view text) {
   std::fflush(stdout);
   const std::string lines = wrapped(text, label);
@@ -44,6 +37,13 @@ void print_labelled(std::string_view label, Style style, std::string_view text) 
 }  // namespace
 
 std::string styled(std::string_view text, Style style) { return styled_for(STDOUT_FILENO, text, style); }
+
+std::string printable(std::string_view text) {
+  std::string safe(text);
+  std::ranges::replace_if(
+      safe, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  return safe;
+}
 
 std::string shortened(std::string_view text, std::size_t width) {
   if (width_of(text) <= width) return printable(text);
@@ -83,8 +83,24 @@ std::string wrapped(std::string_view text, std::string_view first) {
 
 void print_paragraph(std::string_view text, Style style) { fmt::print("{}\n", styled(wrapped(text), style)); }
 void print_heading(std::string_view text) { fmt::print("\n{}\n", styled(wrapped(text), Style::bold)); }
+void print_item(std::string_view text) { fmt::print("{}\n", wrapped(text, "  - ")); }
 void print_next(std::string_view command) {
-  fmt::print("\n{} {}\n", styled("Next:", Style::dim), printable(command));
+  // A long command is continued as a shell expects, before an option, and never after a quote.
+  const std::string safe = printable(command);
+  std::string lines;
+  std::size_t column = std::string_view("Next:").size();
+  bool quoted = false;
+  for (const std::string_view piece : split(safe, " -")) {
+    const std::string words = (lines.empty() ? " " : " -") + std::string(piece);
+    if (!lines.empty() && !quoted && column + width_of(words) + 2 > kColumns) {
+      lines += " \\\n     ";
+      column = 5;
+    }
+    lines += words;
+    column += width_of(words);
+    quoted = quoted || contains(piece, "'");
+  }
+  fmt::print("\n{}{}\n", styled("Next:", Style::dim), lines);
 }
 
 void print_note(std::string_view text) { print_labelled("wmpredict: ", Style::dim, text); }

@@ -15,6 +15,9 @@ enum class Style { plain, bold, dim, good, caution, bad };
 /// Colour appears on a terminal only, and never with NO_COLOR.
 std::string styled(std::string_view text, Style style);
 
+/// Control characters become '?'.
+std::string printable(std::string_view text);
+
 /// Cut to `width` characters, dropping what says least first. Control characters become '?'.
 std::string shortened(std::string_view text, std::size_t width);
 
@@ -23,6 +26,7 @@ std::string wrapped(std::string_view text, std::string_view first = "");
 
 void print_paragraph(std::string_view text, Style style = Style::plain);
 void print_heading(std::string_view text);
+void print_item(std::string_view text);
 /// Suggests a command, ready to paste.
 void print_next(std::string_view command);
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/plan/plan.h"
+
+namespace wm::cli {
+
+/// The same question on another system.
+struct SystemPlan {
+  std::string system;
+  std::optional<plan::Plan> plan;
+  std::string refusal;  ///< why there is no plan
+};
+
+void print_plan(const fit::Model& model, const plan::Question& question, const plan::Plan& plan,
+                const std::vector<SystemPlan>& compared);
+void print_plan_json(const fit::Model& model, const plan::Plan& plan,
+                     const std::vector<SystemPlan>& compared);
+
+}  // namespace wm::cli

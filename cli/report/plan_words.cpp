@@ -1,0 +1,180 @@
+#include "cli/report/plan_words.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "model/base/text.h"
+#include "model/base/units.h"
+
+namespace wm::cli {
+namespace {
+
+using plan::Layout;
+using plan::Obstacle;
+using plan::Plan;
+using Sentences = std::vector<std::string>;
+
+std::string count_of(std::int64_t count, std::string_view noun) {
+  return counted(static_cast<double>(count), noun);
+}
+
+std::string limit_of(const Layout& layout) { return format_bytes(layout.prediction.job.limit.value_or(0)); }
+
+/// Rounded up, so that shrinking by as much is enough.
+std::string cut_in_words(double share) {
+  if (share <= 0.99) return fmt::format("by {:.0f}%", std::ceil(100 * share));
+  return fmt::format("{}-fold", format_count(std::ceil(1 / std::max(1 - share, 1e-15))));
+}
+
+std::string need_of(const Layout& layout) {
+  return fmt::format("{}, perhaps up to {}", format_bytes(layout.node().bytes),
+                     format_bytes(layout.node().high));
+}
+
+std::string failure_of(const Layout& layout) {
+  if (!layout.broken_limit().empty()) return "the job " + layout.broken_limit();
+  if (layout.node().high <= layout.prediction.job.limit)
+    return "more peers than predicted would break a limit of the network";
+  const std::string need = format_bytes(layout.node().high);
+  return need == limit_of(layout) ? "a node may reach its limit" : "a node may need " + need;
+}
+
+std::string problem_of(const plan::LargestProblem& largest) {
+  const double value = largest.value();
+  return largest.parameter + "=" +
+         (value == std::floor(value) && value < 1e15 ? format_count(value) : fmt::format("{:g}", value));
+}
+
+/// `goal` ends the sentence "It would have to shrink by 30% ...".
+std::string culprit_in_words(const plan::Culprit& culprit, std::string_view goal) {
+  return fmt::format(
+      "The largest part is {}, with {} a node{}. {} {}.", culprit.name, format_bytes(culprit.node_bytes),
+      culprit.law.empty() ? "" : " (a rank holds " + culprit.law + ")",
+      culprit.must_lose ? "On its own, it would have to shrink " + cut_in_words(*culprit.must_lose)
+                        : "Removing it alone would not be enough",
+      goal);
+}
+
+Sentences reasons_against(const Plan& plan, const Obstacle& obstacle) {
+  const Layout& layout = obstacle.layout;
+  if (obstacle.cause == Obstacle::Cause::node_count) {
+    return {fmt::format("The job needs {}, and {} allows {}.", count_of(layout.nodes, "node"),
+                        layout.prediction.system, count_of(plan.node_limit.value_or(0), "node"))};
+  }
+  const std::string closest = "The closest layout is " + layout_in_words(layout) + ".";
+  if (obstacle.cause == Obstacle::Cause::system_limit) {
+    return {(layout.nodes == plan.full_nodes.nodes ? "However its nodes are filled"
+                                                   : "Even on " + layout_in_words(layout)) +
+            ", the job " + obstacle.broken_limit + "."};
+  }
+  if (obstacle.excess_bytes == 0) {
+    return {closest + " Its memory fits, but " + failure_of(layout) +
+            ". A traced run at more ranks, or --peers, would settle it."};
+  }
+
+  Sentences reasons{
+      fmt::format("{} Its fullest node needs {}; the limit is {}. It would have to shrink {} ({}).", closest,
+                  need_of(layout), limit_of(layout), cut_in_words(obstacle.excess_bytes / layout.node().high),
+                  format_bytes(obstacle.excess_bytes))};
+  if (obstacle.cause == Obstacle::Cause::uncertainty) {
+    reasons.emplace_back(
+        "The prediction is within the limit, but the upper end of its interval is not. A traced run closer "
+        "to this job would narrow the interval.");
+  } else if (obstacle.culprit) {
+    reasons.push_back(culprit_in_words(*obstacle.culprit, "for the job to fit"));
+  }
+  return reasons;
+}
+
+std::string range_in_words(const Plan& plan, const plan::NodeRange& range) {
+  const std::string start =
+      fmt::format("At {} a node it fits from {}", count_of(range.most.filling.ranks_per_node, "rank"),
+                  count_of(range.fewest.nodes, "node"));
+  const std::string end =
+      fmt::format("{} ({})", count_of(range.most.nodes, "node"), count_of(range.most.cores(), "core"));
+  if (range.beyond) {
+    return fmt::format("{} up to {}. It stops fitting at {}, where {}.", start, end,
+                       count_of(range.beyond->nodes, "node"), failure_of(*range.beyond));
+  }
+  return fmt::format("{}, and still fits on {}, {}.", start, end,
+                     plan.node_limit ? "the most that the system allows" : "where the search ends");
+}
+
+}  // namespace
+
+std::string layout_in_words(const Layout& layout) {
+  return fmt::format(
+      "{}, {} a node{}", count_of(layout.nodes, "node"), count_of(layout.filling.ranks_per_node, "rank"),
+      layout.filling.threads > 1 ? ", " + count_of(layout.filling.threads, "thread") + " a rank" : "");
+}
+
+std::string headline_of(const Plan& plan) {
+  if (plan.sized_to_fit && plan.largest && plan.recommended)
+    return fmt::format("Up to {} fits on {}.", problem_of(*plan.largest), layout_in_words(*plan.recommended));
+  if (plan.recommended) {
+    return fmt::format("{}: ask for {}.", plan.full_nodes.fits() ? "Fits" : "Fits, but not on full nodes",
+                       layout_in_words(*plan.recommended));
+  }
+  if (!plan.obstacle) return "No verdict: a node's memory is not known.";
+  return plan.obstacle->layout.prediction.verdict == predict::Verdict::at_risk
+             ? "At risk: no layout is sure to fit."
+             : "Does not fit, in any layout.";
+}
+
+Sentences reasons_for(const Plan& plan) {
+  if (plan.obstacle) return reasons_against(plan, *plan.obstacle);
+  const Layout& job = plan.job();
+  if (!plan.recommended) {
+    return {fmt::format("On {}, the fullest node needs {}. Add --node-memory or --system for a verdict.",
+                        layout_in_words(job), need_of(job))};
+  }
+  Sentences reasons{fmt::format("The fullest node needs {}. The limit is {}, after a margin of {:g}%.",
+                                need_of(job), limit_of(job), plan.target.margin_percent)};
+  if (job.idle_cores > 0) {
+    const auto idle = static_cast<double>(job.idle_cores);
+    reasons.push_back(fmt::format("The job uses {} and leaves {} idle ({:.0f}% of those allocated).",
+                                  count_of(job.cores(), "core"), format_count(idle),
+                                  100 * idle / (idle + static_cast<double>(job.cores()))));
+  }
+  if (const auto& obstacle = plan.against_full_nodes) {
+    reasons.push_back(fmt::format("With {} on each, {}.",
+                                  count_of(obstacle->layout.filling.ranks_per_node, "rank"),
+                                  failure_of(obstacle->layout)));
+    if (obstacle->culprit) reasons.back() += " " + culprit_in_words(*obstacle->culprit, "to fill the nodes");
+  }
+  return reasons;
+}
+
+Sentences room_around(const Plan& plan, const plan::Question& question) {
+  Sentences room;
+  if (plan.range) room.push_back(range_in_words(plan, *plan.range));
+  if (plan.fewest) {
+    room.push_back(fmt::format("The fewest nodes in any layout: {}, with {} idle.",
+                               layout_in_words(*plan.fewest), count_of(plan.fewest->idle_cores, "core")));
+  }
+  for (const Layout& other : plan.alternatives)
+    room.push_back("It also fits on " + layout_in_words(other) + ".");
+  if (plan.largest && !plan.largest->is_bounded) {
+    room.push_back(fmt::format("The model's memory does not grow with {}, so it sets no largest problem.",
+                               plan.largest->parameter));
+  } else if (plan.largest && !plan.sized_to_fit) {
+    room.push_back(fmt::format("The largest problem that fits on {}, is {}.",
+                               layout_in_words(plan.largest->layout), problem_of(*plan.largest)));
+  } else if (!plan.largest && question.nodes && plan.recommended) {
+    room.emplace_back(plan.job().parameters().empty()
+                          ? "For the largest problem that fits, trace runs of several sizes with --param."
+                          : "For the largest problem that fits, name the parameter to raise with --grow.");
+  }
+  return room;
+}
+
+std::string advice_in_words(const system::Advice& advice) {
+  std::string gain = advice.lifts_limit ? "lifts the broken limit" : "";
+  if (advice.node_saving_bytes > 0)
+    gain += (gain.empty() ? "saves " : " and saves ") + format_bytes(advice.node_saving_bytes) + " a node";
+  return fmt::format("{} {}. The price: {}{}", advice.setting, gain, advice.price,
+                     advice.price.ends_with('.') ? "" : ".");
+}
+
+}  // namespace wm::cli

@@ -1,0 +1,34 @@
+// Why a layout does not fit, and what would have to give.
+#pragma once
+
+#include "model/plan/layouts.h"
+
+namespace wm::plan {
+
+/// The component that takes the most of the fullest node.
+struct Culprit {
+  std::string name;
+  std::string law;        ///< of one rank; empty for the target's MPI transport, which has several
+  double node_bytes = 0;  ///< what the node would save without it
+  /// The share of itself that it would have to lose, all else being equal. None if all of it is not enough.
+  std::optional<double> must_lose{};
+};
+
+struct Obstacle {
+  enum class Cause {
+    memory,
+    uncertainty,   ///< the prediction is within the limits, and its upper end is not
+    system_limit,  ///< one other than memory, such as queue pairs
+    node_count,
+  };
+
+  Cause cause = Cause::memory;
+  Layout layout;
+  std::string broken_limit;  ///< in words
+  double excess_bytes = 0;   ///< of the node's upper end over the limit
+  std::optional<Culprit> culprit;
+};
+
+Obstacle obstacle_to(const Layouts& layouts, const Layout& layout);
+
+}  // namespace wm::plan

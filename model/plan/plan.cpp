@@ -1,0 +1,144 @@
+#include "model/plan/plan.h"
+
+#include <algorithm>
+
+#include "model/base/error.h"
+#include "model/base/text.h"
+#include "model/fit/terms.h"
+
+namespace wm::plan {
+namespace {
+
+/// The varied parameters that the target gives no value.
+std::vector<std::string> open_parameters(const fit::Model& model, const predict::Target& target) {
+  std::vector<std::string> open = fit::varied_parameters(model.points());
+  std::erase_if(open, [&](const std::string& name) { return target.parameters.contains(name); });
+  return open;
+}
+
+std::string parameter_to_grow(const fit::Model& model, const predict::Target& target,
+                              const Question& question) {
+  const Parameters& traced = model.runs.back().point.parameters;
+  if (!question.grow.empty()) {
+    if (traced.contains(question.grow)) return question.grow;
+    throw UsageError("the runs have no parameter {} to grow. Record it with `wmpredict trace --param`.",
+                     question.grow);
+  }
+  if (const auto open = open_parameters(model, target); open.size() == 1) return open.front();
+  if (const auto varied = fit::varied_parameters(model.points()); varied.size() == 1) return varied.front();
+  return traced.size() == 1 ? traced.begin()->first : "";
+}
+
+const Layout& fullest_on_fewest_nodes(Layouts& layouts, Filling full) {
+  const Layout* closest = nullptr;
+  for (const Filling filling : layouts.thinnings_of(full)) {
+    const Layout& layout = fewest_nodes(layouts, filling);
+    if (layout.fits()) return layout;
+    if (closest == nullptr || layout.node().high < closest->node().high) closest = &layout;
+  }
+  return closest != nullptr ? *closest : fewest_nodes(layouts, full);
+}
+
+/// The best layout for each thread count, the best of all first.
+std::vector<Layout> candidates_for(Layouts& layouts, const Question& question) {
+  std::vector<Layout> candidates;
+  for (const Filling full : layouts.full_nodes()) {
+    if (!candidates.empty() && question.cores && *question.cores % full.threads != 0) continue;
+    candidates.push_back(question.cores   ? fullest_for_cores(layouts, *question.cores, full)
+                         : question.nodes ? fullest_on_nodes(layouts, *question.nodes, full)
+                                          : fullest_on_fewest_nodes(layouts, full));
+  }
+  std::ranges::stable_sort(candidates, {}, [&](const Layout& layout) {
+    if (!layout.fits()) return std::tuple(1, layout.node().high, layout.nodes);
+    return std::tuple(0, question.cores ? 0 : -static_cast<double>(layout.filling.cores()), layout.nodes);
+  });
+  return candidates;
+}
+
+const Layout& on_full_nodes(Layouts& layouts, const Question& question) {
+  const Filling full = layouts.full_nodes().front();
+  if (question.cores) return layouts.of_ranks(*question.cores / full.threads, full);
+  return question.nodes ? layouts.of_nodes(*question.nodes, full) : fewest_nodes(layouts, full);
+}
+
+std::optional<LargestProblem> largest_on_nodes(Layouts& layouts, std::int64_t nodes, Filling full,
+                                               const std::string& parameter) {
+  for (const Filling filling : layouts.thinnings_of(full)) {
+    if (auto largest = largest_problem(layouts, nodes * filling.ranks_per_node, filling, parameter))
+      return largest;
+  }
+  return std::nullopt;
+}
+
+double smallest_traced(const fit::Model& model, const std::string& parameter) {
+  const auto value = [&](const fit::MeasuredRun& run) { return run.point.parameters.at(parameter); };
+  return value(*std::ranges::min_element(model.runs, {}, value));
+}
+
+void choose_job(Layouts& layouts, const Question& question, Plan& plan) {
+  const std::vector<Layout> candidates = candidates_for(layouts, question);
+  const Layout& best = candidates.front();
+  std::copy_if(candidates.begin() + 1, candidates.end(), std::back_inserter(plan.alternatives),
+               [](const Layout& layout) { return layout.fits(); });
+  if (best.fits()) {
+    plan.recommended = best;
+    if (!plan.full_nodes.fits()) plan.against_full_nodes = obstacle_to(layouts, plan.full_nodes);
+  } else {
+    const bool thinning_is_no_help =
+        !best.broken_limit().empty() && best.broken_limit() == plan.full_nodes.broken_limit();
+    plan.obstacle = obstacle_to(layouts, thinning_is_no_help ? plan.full_nodes : best);
+  }
+  // A job that leaves part of one node empty says nothing about how to fill many.
+  const bool keeps_filling = plan.recommended && (plan.against_full_nodes || !question.cores);
+  plan.range = node_range(layouts, keeps_filling ? best.filling : layouts.full_nodes().front());
+  if (plan.range && !question.cores && !question.nodes)
+    plan.fewest = fewer_thinner_nodes(layouts, plan.range->fewest);
+}
+
+void require_sound(const fit::Model& model, const predict::Target& target, const Question& question) {
+  if (question.cores && question.nodes)
+    throw UsageError("--cores and --nodes ask different questions. Give one of them.");
+  if (question.cores) {
+    predict::Target asked = target;
+    asked.cores = *question.cores;
+    predict::lay_out(model, asked);
+  }
+}
+
+}  // namespace
+
+Plan make_plan(const fit::Model& model, const predict::Target& given, const Question& question) {
+  require_sound(model, given, question);
+  Plan plan;
+  predict::Target target = given;
+  const bool has_limit = target.system || target.node_memory;
+  const std::string grow = parameter_to_grow(model, target, question);
+  if (question.nodes && has_limit) {
+    Layouts sizes(model, target);
+    const Filling full = sizes.full_nodes().front();
+    if (*question.nodes > predict::kMaxCores / full.cores())
+      throw UsageError("--nodes {} is past the limit of {}.", *question.nodes,
+                       counted(predict::kMaxCores, "core"));
+    if (!grow.empty()) plan.largest = largest_on_nodes(sizes, *question.nodes, full, grow);
+    if (open_parameters(model, target) == std::vector{grow}) {
+      plan.sized_to_fit = plan.largest && plan.largest->is_bounded;
+      target.parameters[grow] = plan.sized_to_fit ? plan.largest->value() : smallest_traced(model, grow);
+    }
+  }
+
+  Layouts layouts(model, target);
+  plan.node_limit = layouts.node_limit();
+  plan.full_nodes = on_full_nodes(layouts, question);
+  if (has_limit) choose_job(layouts, question, plan);
+  if (has_limit && !question.nodes && !grow.empty() && (question.cores || plan.obstacle)) {
+    const Layout& job = plan.obstacle && question.cores ? plan.full_nodes : plan.job();
+    plan.largest = largest_problem(layouts, job.ranks, job.filling, grow);
+  }
+  plan.target = layouts.target_of(plan.job());
+  if (question.cores && plan.job().filling.threads == layouts.full_nodes().front().threads)
+    plan.target.cores = *question.cores;
+  plan.warnings = predict::predict(model, plan.target).warnings;
+  return plan;
+}
+
+}  // namespace wm::plan
