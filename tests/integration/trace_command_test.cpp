@@ -190,6 +190,14 @@ TEST_F(Job, Mpi4py) {
   EXPECT_NEAR(peak_mib(run) - run["heap"]["min_bytes"].get<double>() / kMebibyte, 20, 0.2);
 }
 
+TEST_F(Job, MpisStartKeepsItsBytesButNotItsThousandsOfStacks) {
+  succeed(script("$TRACE --exact -- $MPIRUN -np 2 $SUBJECTS/ranks hold"));
+  const double exact = held_mib(analysis(), "MPI_Init");
+  const json run = traced("$MPIRUN -np 2 $SUBJECTS/ranks hold");
+  EXPECT_NEAR(held_mib(run, "MPI_Init"), exact, 0.02 * exact);
+  EXPECT_LT(run["tracer_bytes"], 4 * kMebibyte);
+}
+
 TEST_F(Job, ScriptsAndTheirCommandsAreNotRanks) {
   for (const std::string start : {"", "exec "}) {
     write("wrapper", "hostname; $SUBJECTS/endings exit 0; " + start + "$SUBJECTS/ranks hold\n");
@@ -275,6 +283,44 @@ TEST_F(TwoNodes, Hydra) {
   expect_both_nodes(
       on_nodes("UCX_TLS=self,tcp $TRACE -- mpirun.mpich -launcher ssh -launcher-exec $PWD/remote -iface wire "
                "-hosts 10.77.0.1,10.77.0.2 -np 2 ./ranks hold"));
+}
+
+class Slurm : public TwoNodes {
+ protected:
+  void SetUp() override {
+    TwoNodes::SetUp();
+    if (run("test $EUID = 0 && PATH=$PATH:/usr/sbin type slurmctld slurmd srun").status != 0)
+      GTEST_SKIP() << "this needs root, slurmctld, slurmd and slurm-client";
+  }
+
+  Result in_cluster(const std::string& command) const {
+    write("job", "export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp UCX_TLS=self,tcp; " + command);
+    return on_nodes("$SOURCE/tests/programs/tracer/slurm.sh bash job");
+  }
+};
+
+TEST_F(Slurm, SrunStartsEitherMpi) {
+  expect_both_nodes(in_cluster("$TRACE -- srun -N 2 --mpi=pmix $SUBJECTS/ranks hold"));
+  succeed("rm -r slurm; mpicc.mpich -g -o ranks $SOURCE/tests/programs/tracer/ranks.c");
+  expect_both_nodes(in_cluster("$TRACE -- srun -N 2 --mpi=pmi2 ./ranks hold"));
+}
+
+TEST_F(Slurm, MpirunInsideAnAllocation) {
+  expect_both_nodes(in_cluster(
+      "salloc -N 2 $TRACE -- mpirun.openmpi --allow-run-as-root --bind-to none $SUBJECTS/ranks hold"));
+}
+
+TEST_F(Slurm, ACancelledBatchJobLeavesEveryRanksLastBlock) {
+  const Result result = in_cluster(
+      "sbatch -N 2 --wrap 'exec $TRACE -- srun --mpi=pmix $SUBJECTS/ranks wait' && await test -e ready && "
+      "await 'wmpredict merge -f --keep run.wm.parts -o peek.wm && wmpredict analyze --rank 1 peek.wm | "
+      "grep wait_for_the_end' && scancel 1 && await test -e run.wm");
+  ASSERT_EQ(result.status, 0) << result.err;
+  for (const char* rank : {"--rank 0", "--rank 1"}) {
+    const json run = analysis(rank);
+    EXPECT_EQ(held_mib(run, "wait_for_the_end"), 300) << rank;
+    EXPECT_EQ(run["complete"], false);
+  }
 }
 
 TEST_F(TwoNodes, AKilledRemoteRankLeavesWhatItLastFlushed) {

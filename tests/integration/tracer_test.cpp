@@ -178,6 +178,10 @@ TEST_F(Tracer, TraceSizeDoesNotFollowRunTime) {
   EXPECT_LT(run["tracer_bytes"], 4 * kMebibyte);
 }
 
+TEST_F(Tracer, EndlessStacksDoNotSwellTheTracer) {
+  EXPECT_LT(traced("$SUBJECTS/churn_variants changing 400000")["tracer_bytes"], 4 * kMebibyte);
+}
+
 // ---- Threads
 
 TEST_F(Tracer, BlocksFreedByOtherThreadsEndAtZero) {
@@ -285,11 +289,13 @@ TEST_F(Tracer, ARunThatEndsBadlyKeepsItsLastBlockAndIsMarkedIncomplete) {
 }
 
 TEST_F(Tracer, RecordsTheSizeAndSiteOfAFailedAllocation) {
-  EXPECT_EQ(shell("$TRACE -- $SUBJECTS/endings too-much").status, 134);
-  const json failures = analysis()["failed_allocations"];
-  ASSERT_EQ(failures.size(), 1);
-  EXPECT_EQ(failures[0]["bytes"], 1ULL << 60);
-  EXPECT_THAT(failures[0]["name"].get<std::string>(), HasSubstr("ask_for_too_much"));
+  for (const std::string way : {"malloc", "mmap"}) {
+    EXPECT_EQ(shell("$TRACE -- $SUBJECTS/endings too-much " + way).status, 134);
+    const json failures = analysis()["failed_allocations"];
+    ASSERT_EQ(failures.size(), 1) << way;
+    EXPECT_EQ(failures[0]["bytes"], 1ULL << 60);
+    EXPECT_THAT(failures[0]["name"].get<std::string>(), HasSubstr("ask_for_too_much"));
+  }
 }
 
 TEST_F(Tracer, AFlushOutlivesTheNodesLocalStorage) {

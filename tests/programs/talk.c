@@ -81,6 +81,22 @@ static void root(void) {
     MPI_Recv(in, 1, MPI_DOUBLE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+static void gatherv(void) {
+  int* counts = calloc(2 * (size_t)size, sizeof *counts);
+  int* offsets = counts + size;
+  for (int member = 0; member < size; ++member) {
+    counts[member] = 1;
+    offsets[member] = member;
+  }
+  MPI_Gatherv(out, 1, MPI_DOUBLE, in, counts, offsets, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+  free(counts);
+}
+
+/// The blocks shrink as the job grows, so the library changes its algorithm.
+static void transpose(void) {
+  MPI_Alltoall(out, 4096 / size, MPI_DOUBLE, in, 4096 / size, MPI_DOUBLE, MPI_COMM_WORLD);
+}
+
 /// On 4 ranks: 0 and 1 talk across an intercommunicator, and so do 2 and 3; 0 writes to 2's window.
 static void unusual(void) {
   MPI_Comm half, across, copy;
@@ -113,8 +129,9 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } patterns[] = {PATTERN(periodic_box), PATTERN(walled_box), PATTERN(star),   PATTERN(everyone),
-                  PATTERN(pencil),       PATTERN(root),       PATTERN(unusual)};
+  } patterns[] = {PATTERN(periodic_box), PATTERN(walled_box), PATTERN(star),
+                  PATTERN(everyone),     PATTERN(pencil),     PATTERN(root),
+                  PATTERN(gatherv),      PATTERN(transpose),  PATTERN(unusual)};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);

@@ -6,7 +6,6 @@ namespace wm::format {
 namespace {
 
 constexpr std::uint32_t kNone = ~0U;
-constexpr std::uint64_t kMaxSlices = 128;
 
 /// Answers "which moment since index i was the fullest?" from the moments that no later one has beaten.
 class Summits {
@@ -36,9 +35,9 @@ class Summits {
 
 class Timeline {
  public:
-  Timeline(std::uint64_t end_us, std::span<std::uint8_t> keep) : keep_(keep) {
+  Timeline(std::uint64_t end_us, std::uint64_t slices, std::span<std::uint8_t> keep) : keep_(keep) {
     // Widths are powers of two, so that a later, coarser timeline finds its maxima among those kept now.
-    while ((end_us >> shift_) >= kMaxSlices) ++shift_;
+    while ((end_us >> shift_) >= slices) ++shift_;
   }
 
   void add(std::uint64_t time_us, Summit moment) {
@@ -62,13 +61,13 @@ class Timeline {
   std::uint32_t last_ = 0;
 };
 
-void mark_moments(std::span<const Change> history, std::span<const Site> sites, std::int64_t min_site_bytes,
+void mark_moments(std::span<const Change> history, std::span<const Site> sites, Resolution resolution,
                   const CompactionScratch& scratch) {
   const auto states = scratch.sites.first(sites.size());
   std::ranges::fill(states, SiteScratch{0, 0, -1, kNone, kNone});
   std::ranges::fill(scratch.keep.first(history.size()), 0);
   Summits summits(scratch.summits);
-  Timeline timeline(history.back().time_us, scratch.keep);
+  Timeline timeline(history.back().time_us, resolution.slices, scratch.keep);
 
   std::int64_t total = 0;
   for (std::uint32_t index = 0; index < history.size(); ++index) {
@@ -93,17 +92,17 @@ void mark_moments(std::span<const Change> history, std::span<const Site> sites, 
   for (std::size_t id = 0; id < states.size(); ++id) {
     SiteScratch& site = states[id];
     if (site.at_peak_since != kNone) summits.credit(site);
-    const bool matters = site.peak >= min_site_bytes || sites[id].space != Space::heap;
+    const bool matters = site.peak >= resolution.min_site_bytes || sites[id].space != Space::heap;
     if (site.best_index != kNone && matters) scratch.keep[site.best_index] = 1;
   }
 }
 
 }  // namespace
 
-std::size_t compact(std::span<const Change> history, std::span<const Site> sites, std::int64_t min_site_bytes,
+std::size_t compact(std::span<const Change> history, std::span<const Site> sites, Resolution resolution,
                     const CompactionScratch& scratch, std::span<Change> out) {
   if (history.empty()) return 0;
-  mark_moments(history, sites, min_site_bytes, scratch);
+  mark_moments(history, sites, resolution, scratch);
 
   // From here on `live` sums a site's changes since the last kept moment.
   for (SiteScratch& site : scratch.sites.first(sites.size())) site.live = 0;

@@ -34,9 +34,13 @@ struct CompactionScratch {
   std::span<std::uint8_t> keep;
 };
 
+struct Resolution {
+  std::uint64_t slices = 128;       ///< of the timeline, at most
+  std::int64_t min_site_bytes = 1;  ///< sites that never hold this much get no moment of their own
+};
+
 /// Writes the thinned history to `out`, which must be as long as `history`, and returns its length.
-/// Sites that never hold `min_site_bytes` get no moment of their own.
-std::size_t compact(std::span<const Change> history, std::span<const Site> sites, std::int64_t min_site_bytes,
+std::size_t compact(std::span<const Change> history, std::span<const Site> sites, Resolution resolution,
                     const CompactionScratch& scratch, std::span<Change> out);
 
 }  // namespace wm::format

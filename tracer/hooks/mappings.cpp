@@ -70,9 +70,15 @@ void* map(Caller caller, void* address, size_t bytes, int protection, int flags,
           off_t offset) {
   if ((flags & MAP_FIXED) != 0) record(caller, [&] { mappings::unmapping(pages_of(address, bytes)); });
   void* result = next_mmap(address, bytes, protection, flags, descriptor, offset);
+  // Libraries probe for huge pages and for address space, and go on without.
+  const bool is_out_of_memory =
+      result == MAP_FAILED && errno == ENOMEM && protection != PROT_NONE && (flags & MAP_HUGETLB) == 0;
   record(caller, [&] {
-    if (result != MAP_FAILED)
+    if (result != MAP_FAILED) {
       record_mapping(caller, pages_of(result, bytes), protection, flags, descriptor, offset);
+    } else if (is_out_of_memory) {
+      wm::recorder::ledger::failed(caller, bytes);
+    }
   });
   return result;
 }

@@ -15,6 +15,7 @@ namespace {
 
 using wm::hooks::Next;
 using wm::hooks::mpi::Handle;
+using wm::recorder::ledger::LibrarySetUp;
 namespace mpi = wm::hooks::mpi;
 namespace recorder = wm::recorder;
 
@@ -56,7 +57,8 @@ void measure_before_teardown() {
 }
 
 template <typename Finalize>
-int finalize(Finalize& next) {
+int finalize(recorder::Caller caller, Finalize& next) {
+  const LibrarySetUp set_up(caller);
   mpi::stop_watching();
   measure_before_teardown();
   const int status = next();
@@ -75,15 +77,17 @@ int abort_job(Abort& next, Handle communicator, int code) {
 #define WM_SESSION_HOOKS(prefix)                                                            \
   WM_HOOK int prefix##_Init(int* count, char*** arguments) {                                \
     static constinit Next<int(int*, char***)> next{#prefix "_Init"};                        \
+    const LibrarySetUp set_up(WM_CALLER());                                                 \
     return after_init(next(count, arguments));                                              \
   }                                                                                         \
   WM_HOOK int prefix##_Init_thread(int* count, char*** arguments, int wanted, int* given) { \
     static constinit Next<int(int*, char***, int, int*)> next{#prefix "_Init_thread"};      \
+    const LibrarySetUp set_up(WM_CALLER());                                                 \
     return after_init(next(count, arguments, wanted, given));                               \
   }                                                                                         \
   WM_HOOK int prefix##_Finalize() {                                                         \
     static constinit Next<int()> next{#prefix "_Finalize"};                                 \
-    return finalize(next);                                                                  \
+    return finalize(WM_CALLER(), next);                                                     \
   }                                                                                         \
   WM_HOOK int prefix##_Abort(Handle communicator, int code) {                               \
     static constinit Next<int(Handle, int)> next{#prefix "_Abort"};                         \

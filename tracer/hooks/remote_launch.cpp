@@ -26,7 +26,9 @@ struct Launcher {
   const char* daemon;
 };
 
-constexpr std::array<Launcher, 1> kLaunchers{{{"orterun", "OMPI_MCA_orte_launch_agent", "orted"}}};
+// Open MPI up to 4.1, and from 5.0.
+constexpr std::array<Launcher, 2> kLaunchers{
+    {{"orterun", "OMPI_MCA_orte_launch_agent", "orted"}, {"prte", "PRTE_MCA_prte_launch_agent", "prted"}}};
 
 class AgentCommand {
  public:

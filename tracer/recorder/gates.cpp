@@ -34,6 +34,12 @@ void open_interval(Gate& gate) {
   gate.weight = gate.interval;
 }
 
+/// The last sample stands for the rest of its interval too, so those bytes must still pass uncounted.
+void close_after_interval(Gate& gate) {
+  gate.countdown -= gate.weight - gate.rest;
+  gate.weight = gate.rest = 0;
+}
+
 Gate& second_gate(std::uintptr_t key) { return table->second[(mix(key) >> 32) % table->second.size()]; }
 
 /// Callers that differ only in their ancestors share a first gate, which tells where to look for them.
@@ -109,6 +115,10 @@ Weight weigh(Caller caller, std::size_t size) {
     }
     gate->countdown -= static_cast<std::int32_t>(size);
   }
+  if (gate->weight == 0 && gate->countdown < 0) {
+    gate->tag = 0;
+    return {size, nullptr};
+  }
   std::uint64_t bytes = 0;
   while (gate->countdown < 0) {
     bytes += gate->weight;
@@ -128,7 +138,7 @@ void adjust(Caller caller, std::size_t size, const Stack& stack, Gate* gate, std
     if (interval != 0 && ensure_table(time_us))
       install(gate_owner(caller, size), stack, static_cast<std::int32_t>(interval), time_us);
   } else if (interval == 0) {
-    gate->tag = 0;
+    close_after_interval(*gate);
   } else {
     gate->interval = static_cast<std::int32_t>(interval);
   }

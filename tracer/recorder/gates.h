@@ -25,7 +25,7 @@ struct Gate {
   std::array<std::int16_t, 2> ancestor_offsets;
   std::int32_t countdown;  ///< bytes before the picked one
   std::int32_t rest;       ///< bytes of the interval from the picked one on
-  std::int32_t weight;     ///< length of this interval
+  std::int32_t weight;     ///< length of this interval; 0 if the gate closes when the countdown ends
   std::int32_t interval;   ///< length of the next
 };
 

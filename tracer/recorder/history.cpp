@@ -16,32 +16,51 @@ using format::Table;
 
 constexpr std::size_t kMinGrowth = 8192;
 constexpr std::size_t kGraceWhileFlushing = 32768;
-constexpr std::size_t kComfortableLength = 1 << 17;
+constexpr std::uint64_t kFewestSlices = 16;
+constexpr std::int64_t kMostMinSiteBytes = 1LL << 40;
 
 format::CompactionScratch scratch;
 std::size_t compact_at = kMinGrowth;
-std::int64_t min_site_bytes = 1;
+constinit format::Resolution resolution;
 std::uint64_t latest_us;
 std::int64_t total;
 std::int64_t peak;
 constinit std::atomic<std::uint64_t> compactions{0};
 
-[[gnu::noinline]] void compact() {
+std::size_t thin() {
   const Table from = store::header->current_changes;
   const Table to = from == Table::changes_a ? Table::changes_b : Table::changes_a;
   const auto changes = store::records<Change>(from);
-  if (store::is_flushing() && changes.size() < compact_at + kGraceWhileFlushing) return;
-
   ++compactions;
   store::reserve(to, changes.size());
-  const std::size_t length = format::compact(changes, store::sites(), min_site_bytes, scratch,
+  const std::size_t length = format::compact(changes, store::sites(), resolution, scratch,
                                              {store::records<Change>(to).data(), changes.size()});
   store::extent(to).count = length;
   std::atomic_signal_fence(std::memory_order_release);
   store::header->current_changes = to;
+  return length;
+}
 
-  // A program of great variety keeps moments for its larger sites only.
-  if (length > kComfortableLength) min_site_bytes = std::min<std::int64_t>(min_site_bytes * 16, 1LL << 40);
+/// The timeline goes first, since the fit needs the sites' moments more. False if nothing is left to give up.
+bool coarsen() {
+  if (resolution.slices > kFewestSlices) {
+    resolution.slices /= 2;
+  } else if (resolution.min_site_bytes < std::min(peak, kMostMinSiteBytes)) {
+    resolution.min_site_bytes *= 4;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+[[gnu::noinline]] void compact() {
+  if (store::is_flushing() &&
+      store::extent(store::header->current_changes).count < compact_at + kGraceWhileFlushing)
+    return;
+  // Real programs need about two changes a site. Those where all sites change all the time need far more.
+  const std::size_t comfortable = 24576 + 4 * store::sites().size();
+  std::size_t length = thin();
+  while (length > comfortable && coarsen()) length = thin();
   compact_at = length + std::max({kMinGrowth, length / 2, store::sites().size() / 2});
 }
 

@@ -48,6 +48,8 @@ Budget budget;
 bool counts_everything;
 bool hurried;
 std::uint32_t allowance = 256;
+/// The depth of the stack that called into a LibrarySetUp; 0 outside one.
+WM_THREAD_LOCAL std::uint32_t set_up_depth = 0;
 
 std::uint64_t event_time() { return hurried ? coarse_now_us() : now_us(); }
 
@@ -138,6 +140,21 @@ void set_world_size(int ranks) {
   allowance = 256 + 8 * static_cast<std::uint32_t>(std::clamp(ranks, 0, 1 << 24));
 }
 
+LibrarySetUp::LibrarySetUp(Caller caller) {
+  if (inside || !is_recording() || counts_everything || set_up_depth != 0) return;
+  const Inside guard;
+  const KeepErrno keep_errno;
+  const Locked locked;
+  Stack stack;
+  stacks::capture(caller, format::kMaxStackDepth, true, stack);
+  set_up_depth = stack.depth;
+  is_outermost_ = true;
+}
+
+LibrarySetUp::~LibrarySetUp() {
+  if (is_outermost_) set_up_depth = 0;
+}
+
 void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weight weight) {
   {
     const Locked locked;
@@ -148,6 +165,8 @@ void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weig
     Stack stack;
     const bool unwound = stacks::capture(caller, format::kMaxStackDepth, thorough, stack);
     if (!hurried) budget.spend(unwound ? Budget::kUnwinding : Budget::kWalk);
+    const bool is_outline = set_up_depth != 0 && size < gates::kExactFromBytes;
+    if (is_outline) stacks::outline(stack, set_up_depth);
 
     const std::uint32_t site = weight.gate != nullptr && budget.is_tight(time_us)
                                    ? hot_site_of(stack, size, time_us)
@@ -155,7 +174,8 @@ void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weig
     const Block block = Block::make(pointer, site, weight.bytes, weight.gate != nullptr);
     if (!track(block)) return;
     change(site, time_us, [&] { add(block, size); });
-    if (counts_everything || size >= gates::kAlwaysExactFromBytes) return;
+    // An outline stands for many callers, so that it looks hot says nothing about this one.
+    if (counts_everything || is_outline || size >= gates::kAlwaysExactFromBytes) return;
     gates::adjust(caller, size, stack, weight.gate, interval_for(site, size, time_us), time_us);
   }
   gates::watch_thread_exit();

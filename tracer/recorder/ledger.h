@@ -15,6 +15,20 @@ bool start(bool exact);
 /// Tables per rank must stay exact, so the number of exactly counted blocks grows with the job.
 void set_world_size(int ranks);
 
+/// Lives while this thread starts or ends a parallel library. Open MPI's start alone has over ten thousand
+/// stacks, which would fill the tables, so small blocks keep one frame for each library that they pass.
+/// Make one outside a guard.
+class LibrarySetUp {
+ public:
+  explicit LibrarySetUp(Caller caller);
+  ~LibrarySetUp();
+  LibrarySetUp(const LibrarySetUp&) = delete;
+  LibrarySetUp& operator=(const LibrarySetUp&) = delete;
+
+ private:
+  bool is_outermost_ = false;
+};
+
 void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weight weight);
 void failed(Caller caller, std::size_t size);
 

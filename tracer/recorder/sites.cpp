@@ -15,6 +15,10 @@ using format::Table;
 constexpr std::size_t kMaxOrdinarySites = 32768;
 constexpr std::size_t kMaxWholeStacks = store::kMaxSites * 3 / 4;
 
+// Recursion can give one place endless stacks. Past this many, its new ones keep only their inner frames.
+constexpr std::uint16_t kMaxVariants = 512;
+constexpr std::uint32_t kVariantDepth = 8;
+
 /// Finds an entry's number from its hash. It doubles in place, so it touches only the pages it needs.
 class Index {
  public:
@@ -49,6 +53,14 @@ Index node_index;
 Index site_index;
 std::span<std::uint64_t> site_hashes;  // 64 bits stand for the stack: a clash is too rare to check for.
 
+std::array<std::uint16_t, 2048> variant_counts;  // By the hash of the short stack.
+
+std::uint64_t hash_of(std::span<const format::Location> frames, format::Space space) {
+  std::uint64_t hash = static_cast<std::uint64_t>(space) + 1;
+  for (const format::Location frame : frames) hash = mix(std::rotl(hash, 29) ^ frame);
+  return hash;
+}
+
 std::uint64_t hash_of(format::Node node) { return mix(mix(node.location) + node.parent); }
 
 std::uint32_t child_of(std::uint32_t parent, format::Location location) {
@@ -66,8 +78,7 @@ std::uint32_t child_of(std::uint32_t parent, format::Location location) {
 
 std::uint32_t find_or_add(std::span<const format::Location> frames, format::Space space,
                           std::size_t max_sites) {
-  std::uint64_t hash = static_cast<std::uint64_t>(space) + 1;
-  for (const format::Location frame : frames) hash = mix(std::rotl(hash, 29) ^ frame);
+  const std::uint64_t hash = hash_of(frames, space);
   std::uint32_t& slot = site_index.find(hash, [&](std::uint32_t id) { return site_hashes[id] == hash; });
   if (slot != 0 || store::sites().size() >= max_sites) return slot;
 
@@ -99,13 +110,17 @@ bool start() {
 }
 
 std::uint32_t intern(const Stack& stack, format::Space space, Room room) {
-  const std::size_t max_sites = room == Room::none       ? 0
-                                : room == Room::ordinary ? kMaxOrdinarySites
-                                                         : kMaxWholeStacks;
   const std::span frames(stack.frames.data(), stack.depth);
-  std::uint32_t site = find_or_add(frames, space, max_sites);
-  if (site == 0)
-    site = find_or_add(frames.first(std::min(stack.depth, kShortDepth)), space, store::kMaxSites);
+  const auto short_frames = frames.first(std::min(stack.depth, kShortDepth));
+  std::uint32_t site = find_or_add(frames, space, room == Room::reserve ? kMaxWholeStacks : 0);
+  if (site == 0 && room == Room::ordinary) {
+    std::uint16_t& variants = variant_counts[(hash_of(short_frames, space) >> 32) % variant_counts.size()];
+    const bool is_whole = variants < kMaxVariants;
+    if (is_whole) ++variants;
+    site = find_or_add(is_whole ? frames : frames.first(std::min(stack.depth, kVariantDepth)), space,
+                       kMaxOrdinarySites);
+  }
+  if (site == 0) site = find_or_add(short_frames, space, store::kMaxSites);
   return site != 0 ? site : static_cast<std::uint32_t>(space);
 }
 

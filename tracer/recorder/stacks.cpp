@@ -154,6 +154,18 @@ bool capture(Caller caller, std::uint32_t max_depth, bool may_unwind, Stack& sta
   return true;
 }
 
+void outline(Stack& stack, std::uint32_t outer_depth) {
+  if (stack.depth <= outer_depth) return;
+  format::Location* const frames = stack.frames.data();
+  format::Location* const outer = frames + stack.depth - outer_depth;
+  format::Location* kept = outer;
+  for (format::Location* frame = outer; frame-- != frames;) {
+    if (std::ranges::find(kept, outer, format::module_of(*frame), format::module_of) == outer)
+      *--kept = *frame;
+  }
+  stack.depth = std::shift_left(frames, frames + stack.depth, kept - frames) - frames;
+}
+
 void notice_unloading() {
   if (!modules::refresh()) return;
   const Locked locked;

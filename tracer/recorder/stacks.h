@@ -37,6 +37,9 @@ bool start();
 /// Returns whether that was necessary. Without `may_unwind`, the stack ends at the first unknown frame.
 bool capture(Caller caller, std::uint32_t max_depth, bool may_unwind, Stack& stack);
 
+/// Inside its `outer_depth` outermost frames, leaves a stack only the frame by which each module is entered.
+void outline(Stack& stack, std::uint32_t outer_depth);
+
 /// Call without the lock, after a library may have been unloaded.
 void notice_unloading();
 

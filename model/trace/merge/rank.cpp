@@ -16,7 +16,7 @@ std::vector<format::Change> compacted(const Part& part) {
   std::vector<format::Summit> summits(part.changes.size());
   std::vector<std::uint8_t> keep(part.changes.size());
   std::vector<format::Change> changes(part.changes.size());
-  changes.resize(format::compact(part.changes, part.sites, 1, {sites, summits, keep}, changes));
+  changes.resize(format::compact(part.changes, part.sites, {}, {sites, summits, keep}, changes));
   return changes;
 }
 

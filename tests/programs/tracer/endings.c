@@ -22,8 +22,13 @@ static void by_signal(UNUSED_ARGUMENT) {
   for (;;) pause();
 }
 
-SITE void ask_for_too_much(UNUSED_ARGUMENT) {
-  if (keep(malloc((size_t)1 << 60)) == NULL) abort();
+SITE void ask_for_too_much(const char* way) {
+  const size_t bytes = (size_t)1 << 60;
+  if (strcmp(way, "mmap") == 0) {
+    if (mmap(NULL, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED) abort();
+  } else if (keep(malloc(bytes)) == NULL) {
+    abort();
+  }
 }
 
 static void leave(int signal) {

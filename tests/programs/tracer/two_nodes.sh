@@ -5,7 +5,10 @@
 set -euo pipefail
 
 if [[ $1 != --inside ]]; then
-    exec unshare --map-root-user --net --uts --mount --pid --fork --kill-child --mount-proc "$0" --inside "$@"
+    # Root needs no user namespace, and Slurm's daemons cannot set their groups in one.
+    as_root=()
+    ((EUID == 0)) || as_root=(--map-root-user)
+    exec unshare "${as_root[@]}" --net --uts --mount --pid --fork --kill-child --mount-proc "$0" --inside "$@"
 fi
 shift
 

@@ -1,0 +1,33 @@
+#!/bin/bash
+# Runs a command beside a Slurm cluster on the two nodes of two_nodes.sh, whose end also ends the daemons.
+set -euo pipefail
+
+mkdir -p slurm/{first,second}
+export SLURM_CONF=$PWD/slurm/slurm.conf PATH=$PATH:/usr/sbin
+cat >"$SLURM_CONF" <<END
+ClusterName=test
+SlurmctldHost=first(10.77.0.1)
+SlurmUser=root
+AuthType=auth/none
+CredType=cred/none
+ProctrackType=proctrack/pgid
+SlurmdParameters=config_overrides
+StateSaveLocation=$PWD/slurm
+SlurmdSpoolDir=$PWD/slurm/%n
+TmpFS=$PWD/slurm/%n
+SlurmctldPidFile=$PWD/slurm/controller.pid
+SlurmdPidFile=$PWD/slurm/%n.pid
+SlurmctldLogFile=$PWD/slurm/controller.log
+SlurmdLogFile=$PWD/slurm/%n.log
+NodeName=first NodeAddr=10.77.0.1
+NodeName=second NodeAddr=10.77.0.2
+PartitionName=all Nodes=ALL Default=YES
+END
+# No control group is mounted or used. Unlike the default, this plug-in starts without one.
+echo CgroupPlugin=cgroup/v1 >slurm/cgroup.conf
+
+slurmctld
+slurmd
+./remote second SLURM_CONF="$SLURM_CONF" slurmd
+until [[ $(sinfo --noheader --states=idle --format=%D) == 2 ]]; do sleep 0.1; done
+"$@"
