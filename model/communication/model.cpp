@@ -78,6 +78,8 @@ std::vector<PeerLaw> fit_peers(std::vector<PeerSample> samples) {
   std::erase_if(samples, [](const PeerSample& sample) { return sample.mean <= 0 || sample.ranks < 2; });
   if (samples.empty()) return {};
   const PeerSample& largest = samples.back();
+  const bool is_dense = std::ranges::all_of(
+      samples, [](const PeerSample& sample) { return sample.mean >= static_cast<double>(sample.ranks - 1); });
   std::vector<std::pair<double, PeerLaw>> fitted;
   for (const Topology& topology : topologies()) {
     std::pair<double, PeerLaw> best{system::kUnlimited, {}};
@@ -89,9 +91,7 @@ std::vector<PeerLaw> fit_peers(std::vector<PeerSample> samples) {
       if (cost < best.first) best = {cost, law};
     }
     // Runs in which everyone talks to everyone show no limit, so none is assumed.
-    const bool is_dense =
-        largest.mean >= static_cast<double>(largest.ranks - 1) && topology.name == "all-to-all";
-    best.first = is_dense ? 0 : std::round(best.first * 1e6) / 1e6 + 1e-6;
+    best.first = is_dense && topology.name == "all-to-all" ? 0 : std::round(best.first * 1e6) / 1e6 + 1e-6;
     fitted.push_back(best);
   }
   std::ranges::stable_sort(fitted, {}, &std::pair<double, PeerLaw>::first);

@@ -34,14 +34,15 @@ TEST_F(MpiOverhead, AllToAllFitsUnderDcAndCannotStartUnderRc) {
 }
 
 TEST_F(MpiOverhead, AStencilIsRecognisedFromRunsThatCutItShort) {
-  fit("periodic_box", "4 8 12");
+  fit("periodic_box", "4 8 16");
   EXPECT_THAT(succeed("wmpredict extrapolate --cores 4096").words(), HasSubstr("3-D stencil, 26 neighbours"));
 }
 
 TEST_F(MpiOverhead, PeersServeAModelFromATable) {
   write("peaks.csv", "ranks,peak_mib\n4,400\n8,210\n16,115\n32,68\n");
   succeed("wmpredict fit peaks.csv");
-  const std::string ask = "wmpredict extrapolate --cores 8192 --system openmpi-openib --json --peers ";
+  const std::string ask =
+      "wmpredict extrapolate --cores 8192 --system openmpi-openib --node-memory 64TiB --json --peers ";
   EXPECT_EQ(json_of(ask + "30")["verdict"], "fits");
   EXPECT_EQ(json_of(ask + "500")["verdict"], "does-not-fit");
 }

@@ -104,13 +104,16 @@ static void unusual(void) {
   MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, rank % 2 == 0 ? 3 : 2, 0, &across);
   exchange(1 - rank / 2, 1 - rank / 2, across);
 
-  MPI_Win window;
-  void* base;
-  MPI_Win_allocate(8, 8, MPI_INFO_NULL, half, &base, &window);
-  MPI_Win_fence(0, window);
-  if (rank == 0) MPI_Put(out, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, window);
-  MPI_Win_fence(0, window);
-  MPI_Win_free(&window);
+  // In one half only: Open MPI 4.1 would give both halves' windows one file, and sometimes fail.
+  if (rank % 2 == 0) {
+    MPI_Win window;
+    void* base;
+    MPI_Win_allocate(8, 8, MPI_INFO_NULL, half, &base, &window);
+    MPI_Win_fence(0, window);
+    if (rank == 0) MPI_Put(out, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, window);
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+  }
 
   for (int round = 0; round < 20; ++round) {
     MPI_Comm_dup(MPI_COMM_WORLD, &copy);

@@ -39,6 +39,8 @@ TEST(PeerFit, AStencilLevelsOffAtACountThatNoRunReached) {
   EXPECT_EQ(busiest(fit_communication(runs_with({{4, 3, 3}, {8, 7, 7}, {16, 11, 11}, {32, 17, 17}})), 65536),
             26);
   EXPECT_EQ(busiest(fit_communication(runs_with({{4, 2, 2}, {8, 3, 3}, {16, 4, 4}, {32, 5, 5}})), 65536), 6);
+  // On 27 ranks it reaches everyone, but 16 show that it is no all-to-all.
+  EXPECT_EQ(busiest(fit_communication(runs_with({{8, 7, 7}, {16, 11, 11}, {27, 26, 26}})), 65536), 26);
 }
 
 TEST(PeerFit, APencilGrowsAsTheRootAndAllToAllAsTheCount) {
