@@ -20,6 +20,9 @@ constexpr double kVisibleShare = 0.001;
 constexpr double kTellingShare = 0.005;
 /// Resident sets of repeated runs differ by about this much.
 constexpr double kResidentNoise = 0.005;
+/// And the pages that the kernel counts for one part of them, by about this many bytes.
+constexpr double kPageNoise = 64 << 10;
+constexpr double kFar = 512;
 
 /// Distant jobs in every direction that a user may ask about.
 std::vector<Point> distant_points(const std::vector<Point>& points, const Term& volume) {
@@ -70,6 +73,11 @@ class ComponentFitter {
     for (const MeasuredRun& run : model.runs) {
       points_.push_back(run.point);
       total.bytes.push_back(profiles.from_tables || run.heap == 0 ? run.resident : run.heap);
+    }
+    // Where every rank talks to all, "per peer" is only "per rank" again, and must not borrow better odds.
+    const double far = kFar * points_.back().ranks;
+    if (model.with_peers({far}, false).peers > far / 2) {
+      for (Point& point : points_) point.peers = 0;
     }
     volume_ = choose_volume(points_, total);
     model.volume = volume_.term;
@@ -141,7 +149,11 @@ class ComponentFitter {
   /// A first look at each component's own peak: how it grows, and whether it will ever matter.
   void survey() {
     const std::size_t count = profiles_.components.size();
-    const std::vector<Point> distant = distant_points(points_, volume_.term);
+    std::vector<Point> distant = distant_points(points_, volume_.term);
+    for (Point& point : distant) {
+      point.peers = 0;
+      point = model_.with_peers(point, false);
+    }
     search_ = {Weights(count), profiles_.touched, std::vector(distant.size(), Weights(count))};
     std::vector<Weights> futures(distant.size(), Weights(count));
     visibility_.assign(count, 0);
@@ -225,14 +237,16 @@ class ComponentFitter {
   /// The parts of the resident set that no allocation explains, from the rank with the largest one.
   ComponentList add_overheads(const RankGroup& group, const std::vector<double>& touched) {
     ComponentList list;
-    const auto add_part = [&](const Component& component, Habit habit, auto bytes_in) {
+    const auto add_part = [&](const Component& component, Habit habit, auto bytes_in,
+                              double noise_share = 0) {
       Series series;
       for (std::size_t run = 0; run < runs_.size(); ++run) {
         const Members& members = group.members[run];
         const RankProfile* worst =
             members.empty() ? nullptr : std::ranges::max(members, {}, &RankProfile::peak_resident);
         series.bytes.push_back(worst != nullptr ? std::max(bytes_in(*worst, run), 0.0) : NAN);
-        series.noise.push_back(worst != nullptr ? kResidentNoise * worst->peak_resident : 0);
+        series.noise.push_back(worst != nullptr ? std::max(noise_share * worst->peak_resident, kPageNoise)
+                                                : 0);
       }
       if (has_bytes(series)) list.push_back(add(component, series, habit));
     };
@@ -240,19 +254,21 @@ class ComponentFitter {
              [](const RankProfile& rank, std::size_t) { return rank.static_bytes; });
     add_part({"code and mapped files", Kind::runtime, Pool::files}, Habit::overhead,
              [](const RankProfile& rank, std::size_t) { return rank.file_bytes; });
-    add_part({"allocator slack and stacks", Kind::runtime, Pool::private_pages}, Habit::overhead,
-             [&](const RankProfile& rank, std::size_t run) {
-               double explained =
-                   touched[run] + rank.static_bytes + rank.file_bytes + rank.other_shared_bytes;
-               for (const profile::Step part : rank.shared) explained += part.bytes;
-               return rank.peak_resident - explained;
-             });
+    add_part(
+        {"allocator slack and stacks", Kind::runtime, Pool::private_pages}, Habit::overhead,
+        [&](const RankProfile& rank, std::size_t run) {
+          double explained = touched[run] + rank.static_bytes + rank.file_bytes + rank.other_shared_bytes;
+          for (const profile::Step part : rank.shared) explained += part.bytes;
+          return rank.peak_resident - explained;
+        },
+        kResidentNoise);
     add_part({"other shared memory", Kind::runtime, Pool::private_pages}, Habit::shared,
              [](const RankProfile& rank, std::size_t) { return rank.other_shared_bytes; });
     for (std::uint32_t c = 0; c < profiles_.components.size(); ++c) {
       const profile::Component& source = profiles_.components[c];
       if (source.space != Space::shared) continue;
-      add_part({source.name + ", shared", source.kind, Pool::shared, source.transport}, Habit::shared,
+      add_part({source.name + ", shared", source.kind, Pool::shared, source.transport},
+               source.transport ? Habit::mailboxes : Habit::shared,
                [&](const RankProfile& rank, std::size_t) { return bytes_of(rank.shared, c); });
     }
     return list;

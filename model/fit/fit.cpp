@@ -62,6 +62,7 @@ Model fit_laws(const profile::Profiles& profiles, Runs runs) {
     if (run->communication) observed.push_back(*run->communication);
   }
   if (!observed.empty()) model.communication = fit_communication(std::move(observed));
+  for (MeasuredRun& run : model.runs) run.point.local_peers = model.with_peers(run.point).local_peers;
   fit_components(profiles, runs, model);
   return model;
 }
@@ -73,22 +74,23 @@ void backtest(const profile::Profiles& profiles, Runs runs, Model& model) {
   const Model smaller = fit_laws(profiles, {runs.begin(), hidden});
   Backtest result{runs.back()->ranks, 0};
   double squares = 0;
-  double count = 0;
   for (const RunProfile* run : Runs(hidden, runs.end())) {
     MeasuredRun truth = measured(*run);
     truth.point.peers = 0;  // They are part of what has to be predicted.
-    const Footprint footprint = footprint_at(smaller, truth.point, {.with_intervals = false});
-    for (const auto& [predicted, actual] :
-         {std::pair(footprint.heap.value(), truth.heap), {footprint.resident.value(), truth.resident}}) {
-      if (actual <= 0 || predicted <= 0) continue;
-      if (std::abs(predicted / actual - 1) > std::abs(result.error)) result.error = predicted / actual - 1;
-      squares +=
-          std::pow(std::log(predicted / actual), 2) / std::max(distance_from_runs(smaller, truth.point), 0.5);
-      ++count;
+    const Footprint footprint = footprint_at(smaller, truth.point);
+    for (const HeldOut& check : {HeldOut{truth.point, true, truth.heap, footprint.heap.figure()},
+                                 HeldOut{truth.point, false, truth.resident, footprint.resident.figure()}}) {
+      if (check.measured <= 0 || check.predicted.bytes <= 0) continue;
+      const double ratio = check.predicted.bytes / check.measured;
+      if (std::abs(ratio - 1) > std::abs(result.error)) result.error = ratio - 1;
+      squares += std::pow(std::log(ratio), 2) / std::max(distance_from_runs(smaller, truth.point), 0.5);
+      result.checks.push_back(check);
     }
   }
   model.backtest = result;
-  model.drift = std::sqrt((2 * model.drift * model.drift + squares / std::max(count, 1.0)) / 3);
+  model.drift = std::sqrt(
+      (2 * model.drift * model.drift + squares / std::max(static_cast<double>(result.checks.size()), 1.0)) /
+      3);
 }
 
 /// An unfinished run that holds more than the model predicts shows that the model can be that far off.

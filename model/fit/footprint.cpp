@@ -66,7 +66,7 @@ void respect_lower_bounds(const Model& model, const Point& point, Footprint& foo
 }  // namespace
 
 Footprint footprint_at(const Model& model, const Point& point, const FootprintOptions& options) {
-  const Projection projection(model, point, options.with_intervals);
+  const Projection projection(model, model.with_peers(point, options.with_transport), options.with_intervals);
   std::vector<Uncertain> bytes(model.components.size());
   for (std::size_t c = 0; c < bytes.size(); ++c) {
     if (options.with_transport || !model.components[c].transport) bytes[c] = projection.bytes_of(c);
@@ -116,7 +116,8 @@ Footprint footprint_at(const Model& model, const Point& point, const FootprintOp
 
 std::vector<Share> shares_of(const Model& model, const Scenario& scenario, const Point& point,
                              bool with_transport) {
-  const Projection projection(model, point, false);
+  const Point asked = model.with_peers(point, with_transport);
+  const Projection projection(model, asked, false);
   const RankClass& rank_class = model.classes[scenario.rank_class];
   ComponentList list = rank_class.phases[scenario.phase].components;
   list.insert(list.end(), rank_class.overheads.begin(), rank_class.overheads.end());
@@ -128,8 +129,7 @@ std::vector<Share> shares_of(const Model& model, const Scenario& scenario, const
   }
   Point doubled = point;
   doubled.ranks *= 2;
-  doubled = model.with_peers(doubled);
-  const Point asked = model.with_peers(point);
+  doubled = model.with_peers(doubled, with_transport);
   std::vector<Share> shares;
   for (const auto& [key, members] : by_name) {
     Law law;

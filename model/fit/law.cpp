@@ -15,7 +15,7 @@
 namespace wm::fit {
 namespace {
 
-constexpr std::array<std::string_view, 16> kNames{"",
+constexpr std::array<std::string_view, 17> kNames{"",
                                                   "P",
                                                   "(P-1)",
                                                   "log2(P)",
@@ -30,7 +30,8 @@ constexpr std::array<std::string_view, 16> kNames{"",
                                                   "(ranks_per_node-1)",
                                                   "threads",
                                                   "(threads-1)",
-                                                  "peers"};
+                                                  "peers",
+                                                  "local_peers"};
 constexpr std::string_view kParameterPrefix = "param.";
 
 double value_of(const Factor& factor, const Point& point) {
@@ -67,6 +68,8 @@ double value_of(const Factor& factor, const Point& point) {
       return point.threads - 1;
     case Variable::peers:
       return point.peers;
+    case Variable::local_peers:
+      return point.local_peers;
   }
   return 0;
 }

@@ -16,6 +16,7 @@ struct Point {
   double threads = 1;
   double peers = 0;  ///< the mean number of point-to-point peers of a rank; 0 if not known
   std::map<std::string, double> parameters{};
+  double local_peers = 0;  ///< the busiest rank's peers on its node, collectives included; 0 if not known
 
   bool operator==(const Point&) const = default;
 };
@@ -37,6 +38,7 @@ enum class Variable : std::uint8_t {
   threads,
   other_threads,
   peers,
+  local_peers,
 };
 
 struct Factor {

@@ -13,6 +13,8 @@
 #include "model/base/kind.h"
 #include "model/communication/model.h"
 #include "model/fit/estimate.h"
+#include "model/fit/uncertain.h"
+#include "model/system/system.h"
 
 namespace wm::fit {
 
@@ -62,10 +64,19 @@ struct MeasuredRun {
   double resident = 0;
 };
 
+/// One figure of a run that a model was not shown.
+struct HeldOut {
+  Point point;
+  bool is_heap = false;
+  double measured = 0;
+  Figure predicted;
+};
+
 /// The largest runs, as predicted by a model of the others.
 struct Backtest {
   double ranks = 0;
   double error = 0;  ///< predicted / measured - 1, for the figure that is further off
+  std::vector<HeldOut> checks{};
 };
 
 struct Model {
@@ -84,11 +95,12 @@ struct Model {
   double drift = 0;
   std::vector<std::string> warnings;
 
-  /// The point with the peers that the model predicts for it, unless it has its own.
-  Point with_peers(Point point) const {
-    if (point.peers == 0 && communication) point.peers = communication->mean_peers(std::llround(point.ranks));
-    return point;
-  }
+  /// The point with the peers that the model predicts for it, unless it has its own. Local peers take a
+  /// millisecond to count, and only the traced transport's laws need them.
+  Point with_peers(Point point, bool with_transport = true) const;
+
+  /// Stands for the runs' MPI in the choice of collective algorithms.
+  system::Library traced_library() const;
 
   std::vector<Point> points() const {
     std::vector<Point> all(runs.size());

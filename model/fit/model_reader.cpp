@@ -57,12 +57,11 @@ class ModelParser {
     model_.from_tables =
         choice(root, "fitted_from", std::array<std::string_view, 2>{"traces", "tables"}) == 1;
     model_.drift = number(root, "drift", 0, 100);
-    if (const YAML::Node test = root["backtest"])
-      model_.backtest = {number(test, "ranks", 1), number(test, "error", -1)};
     for (const YAML::Node& warning : list(root, "warnings"))
       model_.warnings.push_back(warning.as<std::string>());
     for (const YAML::Node& run : list(root, "runs", 1)) model_.runs.push_back(parse_run(run));
     for (const YAML::Node& run : list(root, "unfinished_runs")) model_.unfinished.push_back(parse_run(run));
+    if (const YAML::Node test = root["backtest"]) model_.backtest = parse_backtest(test);
     const Law size = law_in(root["problem_size"], text(root, "problem_size"));
     if (!size.summands.empty()) model_.volume = size.summands.front().term;
     for (const YAML::Node& component : list(root, "components"))
@@ -98,24 +97,38 @@ class ModelParser {
     return list;
   }
 
-  MeasuredRun parse_run(const YAML::Node& node) const {
-    MeasuredRun run{text(node, "source"),
-                    {number(node, "ranks", 1, 1e9), number(node, "ranks_per_node", 0, 1e9),
-                     number(node, "threads", 1, 1e9), number(node, "peers", 0)},
-                    number(node, "heap", 0),
-                    number(node, "resident", 0)};
+  Point parse_point(const YAML::Node& node) const {
+    Point point{number(node, "ranks", 1, 1e9), number(node, "ranks_per_node", 0, 1e9),
+                number(node, "threads", 1, 1e9), number(node, "peers", 0)};
+    point.local_peers = number(node, "local_peers", 0);
     const YAML::Node parameters = field(node, "parameters");
     if (!parameters.IsMap()) refuse(parameters, "'parameters' must hold names and numbers");
     for (const auto& parameter : parameters) {
-      run.point.parameters[parameter.first.Scalar()] =
+      point.parameters[parameter.first.Scalar()] =
           number(parameters, parameter.first.Scalar().c_str(), 1 / kLargest);
     }
     const auto name = [](const auto& parameter) { return parameter.first; };
     if (!model_.runs.empty() &&
-        !std::ranges::equal(run.point.parameters, model_.runs.front().point.parameters, {}, name, name)) {
+        !std::ranges::equal(point.parameters, model_.runs.front().point.parameters, {}, name, name)) {
       refuse(node, "the runs have different parameters");
     }
-    return run;
+    return point;
+  }
+
+  MeasuredRun parse_run(const YAML::Node& node) const {
+    return {text(node, "source"), parse_point(node), number(node, "heap", 0), number(node, "resident", 0)};
+  }
+
+  Backtest parse_backtest(const YAML::Node& node) {
+    Backtest test{number(node, "ranks", 1), number(node, "error", -1)};
+    for (const YAML::Node& check : list(node, "checks")) {
+      test.checks.push_back(
+          {parse_point(check),
+           choice(check, "figure", std::array<std::string_view, 2>{"heap", "resident"}) == 0,
+           number(check, "measured", 1),
+           {number(check, "predicted", 0), number(check, "low", 0), number(check, "high", 0)}});
+    }
+    return test;
   }
 
   Law law_in(const YAML::Node& where, std::string_view source) const {

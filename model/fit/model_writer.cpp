@@ -28,9 +28,10 @@ class ModelEmitter {
     entry("problem_size", to_text({{{model.volume, 1}}}));
     number("drift", model.drift);
     if (model.backtest) {
-      out_ << YAML::Key << "backtest" << YAML::Flow << YAML::BeginMap;
+      out_ << YAML::Key << "backtest" << YAML::BeginMap;
       number("ranks", model.backtest->ranks);
       number("error", model.backtest->error);
+      list("checks", model.backtest->checks, [&](const HeldOut& check) { emit(check); });
       out_ << YAML::EndMap;
     }
     list("warnings", model.warnings,
@@ -69,16 +70,32 @@ class ModelEmitter {
     out_ << YAML::EndSeq;
   }
 
-  void emit(const MeasuredRun& run) {
-    out_ << YAML::Flow << YAML::BeginMap;
-    number("ranks", run.point.ranks);
-    number("ranks_per_node", run.point.ranks_per_node);
-    number("threads", run.point.threads);
-    number("peers", run.point.peers);
+  void add_point(const Point& point) {
+    number("ranks", point.ranks);
+    number("ranks_per_node", point.ranks_per_node);
+    number("threads", point.threads);
+    number("peers", point.peers);
+    number("local_peers", point.local_peers);
     out_ << YAML::Key << "parameters" << YAML::BeginMap;
-    for (const auto& [name, value] : run.point.parameters)
+    for (const auto& [name, value] : point.parameters)
       out_ << YAML::Key << YAML::DoubleQuoted << name << fmt::format("{}", value);
     out_ << YAML::EndMap;
+  }
+
+  void emit(const HeldOut& check) {
+    out_ << YAML::Flow << YAML::BeginMap;
+    add_point(check.point);
+    entry("figure", check.is_heap ? "heap" : "resident");
+    number("measured", check.measured);
+    number("predicted", std::round(check.predicted.bytes));
+    number("low", std::round(check.predicted.low));
+    number("high", std::round(check.predicted.high));
+    out_ << YAML::EndMap;
+  }
+
+  void emit(const MeasuredRun& run) {
+    out_ << YAML::Flow << YAML::BeginMap;
+    add_point(run.point);
     number("heap", run.heap);
     number("resident", run.resident);
     text("source", run.source);

@@ -22,9 +22,13 @@ constexpr double kDriftPower = 0.6;
 constexpr double kExactDriftShare = 0.1;
 /// The least distance: another run at a measured point differs too.
 constexpr double kRepeatDistance = 0.05;
+/// Code and static data are the same in a job of any size, but for the pages that it touches.
+constexpr double kProgramDriftShare = 0.5;
 /// A total can hide a term in P that is lost in its scatter. Half of all tables are taken to have one, and
-/// one in twenty to have one of this share at the largest run.
-constexpr double kHiddenGrowthShare = 0.1;
+/// one in twenty to have one of this many times the scatter at the largest run, within these shares.
+constexpr double kHiddenGrowthScatters = 4;
+constexpr double kLeastHiddenShare = 0.01;
+constexpr double kMostHiddenShare = 0.1;
 constexpr double kNormal95 = 1.6448536;
 
 double octaves_outside(const Model& model, double target, auto value) {
@@ -40,6 +44,26 @@ double octaves_outside(const Model& model, double target, auto value) {
 bool same_in_all_runs(const Model& model, auto value) {
   return std::ranges::all_of(
       model.runs, [&](const MeasuredRun& run) { return value(run.point) == value(model.runs.back().point); });
+}
+
+double drift_share(const Component& component) {
+  if (component.estimate.exact) return kExactDriftShare;
+  return component.pool == Pool::files || component.kind == Kind::static_data ? kProgramDriftShare : 1;
+}
+
+double hidden_growth(const Model& model, const Component& component, const Point& target) {
+  if (!model.from_tables || component.estimate.exact) return 0;
+  double squares = 0;
+  for (std::size_t run = 0; run < model.runs.size(); ++run) {
+    const double fitted = component.estimate.at(model.runs[run].point);
+    if (component.measured[run] > 0) squares += std::pow(fitted / component.measured[run] - 1, 2);
+  }
+  // Two or three coefficients have taken their part of the scatter, and few runs show little of the rest.
+  const double spare = static_cast<double>(std::max<std::size_t>(model.runs.size(), 3)) - 2.5;
+  const double share = kHiddenGrowthScatters * std::sqrt(squares / spare) * (1 + 1 / spare);
+  const Point& largest = model.runs.back().point;
+  return std::clamp(share, kLeastHiddenShare, kMostHiddenShare) * component.estimate.at(largest) *
+         std::max(target.ranks / largest.ranks - 1, 0.0);
 }
 
 struct Outcome {
@@ -60,7 +84,7 @@ double distance_from_runs(const Model& model, const Point& point) {
 }
 
 Projection::Projection(const Model& model, const Point& target, bool with_draws)
-    : model_(model), target_(model.with_peers(target)), with_draws_(with_draws) {
+    : model_(model), target_(target), with_draws_(with_draws) {
   drift_ = model.drift * std::pow(std::max(distance_from_runs(model, target), kRepeatDistance), kDriftPower);
   const Point& largest = model.runs.back().point;
   for (const auto& parameter : largest.parameters) {
@@ -120,18 +144,14 @@ Uncertain Projection::bytes_of(std::size_t index) const {
   const double lowest = std::log(std::min(as_run, as_run * unvaried) / central);
   const double highest = std::log(std::max(as_run, as_run * unvaried) / central);
 
-  const double drift = drift_ * (component.estimate.exact ? kExactDriftShare : 1);
+  const double drift = drift_ * drift_share(component);
   const auto drifts = normal_draws(kDriftStream);
   const auto choices = normal_draws(kChoiceStream);
   const auto guesses = normal_draws(kUnvariedStream);
   const auto own_choices = normal_draws(kFirstOwnStream + 2 * index);
   const auto errors = normal_draws(kFirstOwnStream + 2 * index + 1);
   const auto hiddens = normal_draws(kHiddenStream);
-  const Point& largest = model_.runs.back().point;
-  const double hidden = model_.from_tables && !component.estimate.exact
-                            ? kHiddenGrowthShare * model_.runs.back().resident *
-                                  std::max(target_.ranks / largest.ranks - 1, 0.0)
-                            : 0;
+  const double hidden = hidden_growth(model_, component, target_);
   std::vector<double> draws(Uncertain::kDraws);
   for (std::size_t i = 0; i < draws.size(); ++i) {
     auto outcome = outcomes.begin();

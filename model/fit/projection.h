@@ -12,6 +12,7 @@ double distance_from_runs(const Model& model, const Point& point);
 
 class Projection {
  public:
+  /// `target` must have its peers.
   Projection(const Model& model, const Point& target, bool with_draws);
 
   /// Requested bytes, or resident ones outside the heap and mappings.

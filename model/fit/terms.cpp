@@ -23,12 +23,12 @@ class TermList {
   }
 
   /// Shares of the problem, and their surfaces.
-  void add_shares(double odds) {
+  void add_shares(double odds, double slow_odds = 0.2) {
     const double divided = volume_.per_rank ? 0.1 * odds : odds;
     add(load_, divided);
     add(power(load_, kTwoThirds), 0.6 * divided);
-    add(power(load_, kHalf), 0.2 * divided);
-    add(power(load_, kThird), 0.2 * divided);
+    add(power(load_, kHalf), slow_odds * divided);
+    add(power(load_, kThird), slow_odds * divided);
     if (volume_.term.factors.empty()) return;
 
     add(volume_.term, volume_.per_rank ? odds : 0.1 * odds);
@@ -77,6 +77,15 @@ class TermList {
     if (!local_ranks_vary()) return;
     add(of(Variable::ranks_per_node), odds);
     add(of(Variable::other_local_ranks), odds / 4);
+  }
+
+  /// A rank touches some pages for each local peer, and more of them for larger messages.
+  void add_local_peers() {
+    const auto peers = [](const Point& point) { return point.local_peers; };
+    if (!varies(points_, peers)) return add_local_ranks(1);
+    add(of(Variable::local_peers), 1);
+    add(of(Variable::local_peers) * of(Variable::ranks, -kThird), 0.2);
+    add_local_ranks(0.1);
   }
 
   void add_node_shares(double odds) {
@@ -152,7 +161,8 @@ std::vector<Candidate> candidate_terms(std::span<const Point> points, const Volu
     case Habit::sum:
     case Habit::imbalance:
     case Habit::table:
-      terms.add_shares(1);
+      // Many shares and halos together shrink like a low power.
+      terms.add_shares(1, habit == Habit::table ? 0.6 : 0.2);
       if (habit != Habit::table) terms.add_grid(1);
       terms.add_growth(habit == Habit::imbalance ? 0.02 : 1);
       terms.add_local_ranks(terms.on_one_node() ? 0.001 : 0.04);
@@ -174,6 +184,11 @@ std::vector<Candidate> candidate_terms(std::span<const Point> points, const Volu
       terms.add_shares(0.5);
       terms.add_growth(0.1);
       terms.add_local_ranks(0.01);
+      break;
+    case Habit::mailboxes:
+      terms.add_shares(0.05);
+      terms.add_local_peers();
+      terms.add(of(Variable::ranks), 0.002);
       break;
     case Habit::shared:
     case Habit::node:

@@ -19,6 +19,7 @@ enum class Habit {
   mpi,          ///< on one node, its growth is more likely per local rank than per rank
   overhead,     ///< slack, static data and files
   shared,       ///< what a rank touches of its node's shared segments
+  mailboxes,    ///< what a rank touches of the transport's shared segments
   node,         ///< a node's shared segments
 };
 

@@ -129,7 +129,7 @@ MpiOverhead estimate_mpi_overhead(const fit::Model& model, const Target& target,
 std::optional<double> peers_as_traced(const fit::Model& model, const Target& target, const Job& job) {
   if (!model.communication && !target.peers) return std::nullopt;
   system::MpiStack stack;
-  stack.library = contains(model.mpi_library, "Open MPI") ? system::Library::openmpi : system::Library::mpich;
+  stack.library = model.traced_library();
   return traffic_for(model, target, job, stack, best_law(model)).peers.total();
 }
 

@@ -52,7 +52,8 @@ std::optional<double> takeover_of(const fit::Model& model, const fit::Scenario& 
     fit::Point point = target;
     point.ranks = ranks;
     point.ranks_per_node = std::min(target.ranks_per_node, ranks);
-    const fit::Scenario top = fit::footprint_at(model, point, {.with_intervals = false}).scenarios.front();
+    const fit::Scenario top =
+        fit::footprint_at(model, point, {.with_transport = false, .with_intervals = false}).scenarios.front();
     return top.rank_class == peak.rank_class && top.phase == peak.phase;
   };
   double below = model.runs.front().point.ranks;
