@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wmpredict ${sources})
-target_link_libraries(wmpredict PRIVATE wmpredict_plan wmpredict_calibrate CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(wmpredict PRIVATE wmpredict_analysis wmpredict_plan wmpredict_calibrate CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(wmpredict PRIVATE WM_VERSION="${PROJECT_VERSION}" WM_TRACER_DIR="${WMPREDICT_TRACER_DIR}"
                            WM_DATA_DIR="${WMPREDICT_DATA_DIR}")
 # Parsing and printing take no time to run, but long to optimise.

@@ -18,6 +18,7 @@ function(add_model_library folder)
 endfunction()
 
 add_model_library(base PUBLIC fmt::fmt)
+add_model_library(analysis PUBLIC wmpredict_profile)
 add_model_library(calibrate PUBLIC wmpredict_profile PRIVATE Eigen3::Eigen yaml-cpp::yaml-cpp)
 add_model_library(communication PUBLIC wmpredict_trace wmpredict_system PRIVATE yaml-cpp::yaml-cpp)
 add_model_library(trace PUBLIC wmpredict_base wmpredict_format PRIVATE ZLIB::ZLIB PkgConfig::LIBDW)

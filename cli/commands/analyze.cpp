@@ -1,7 +1,11 @@
+#include <algorithm>
+
 #include "cli/commands/commands.h"
 #include "cli/report/analysis.h"
 #include "cli/report/communication.h"
 #include "cli/report/terminal.h"
+#include "model/base/error.h"
+#include "model/base/text.h"
 
 namespace wm::cli {
 namespace {
@@ -17,18 +21,23 @@ class AnalyzeCommand : public Command {
     options.require("trace");
     options.count("--rank", rank_, 0, trace::kMaxRanks, "The rank to break down (default: the worst)");
     options.number("--time", "SECONDS", seconds_, 0, 1e9, "The moment to break down (default: its peak)");
+    options.text("--by", "GROUP", grouping_, "component (default), function, stack or library");
+    options.size("--node-memory", node_memory_, "To tell when growth would fill a node");
     options.flag("--json", json_, "Print one JSON object");
   }
 
   int run() override {
+    const analysis::Selection selection{rank_, seconds_, grouping()};
     const trace::Reader trace(path_);
-    const profile::Analysis analysis = profile::analyze(trace, {rank_, seconds_});
+    analysis::check_selection(trace, selection);
+    const analysis::Survey survey(trace);
+    const analysis::Analysis analysis = analyze(survey, tally_of(survey), selection);
     for (const std::string& warning : trace.run().warnings) print_warning(warning);
     const auto observed = communication::observe(trace.run(), trace.communication());
     if (json_) {
-      print_analysis_json(trace.run(), analysis, observed);
+      print_analysis_json(trace.run(), analysis, node_memory_, observed);
     } else {
-      print_analysis(trace.run(), analysis, !seconds_);
+      print_analysis(trace.run(), analysis, node_memory_);
       if (observed) print_communication(*observed);
       print_next("trace other rank counts, then: wmpredict fit RUN.wm...");
     }
@@ -36,9 +45,26 @@ class AnalyzeCommand : public Command {
   }
 
  private:
+  analysis::Grouping grouping() const {
+    const auto& names = analysis::kGroupingNames;
+    const auto* const found = std::ranges::find(names, grouping_);
+    if (found == names.end()) {
+      throw UsageError("there is no --by {}. The choices are {}.", grouping_,
+                       list_in_words({names.begin(), names.end()}));
+    }
+    return static_cast<analysis::Grouping>(found - names.begin());
+  }
+
+  static analysis::Tally tally_of(const analysis::Survey& survey) {
+    Progress progress("Reading rank");
+    return survey.tally_all([&](std::size_t done) { progress.show(done, survey.order().size()); });
+  }
+
   std::string path_;
   std::optional<std::int64_t> rank_;
   std::optional<double> seconds_;
+  std::string grouping_ = "component";
+  std::optional<double> node_memory_;
   bool json_ = false;
 };
 

@@ -2,119 +2,160 @@
 
 #include <fmt/core.h>
 
-#include "cli/report/communication.h"
-#include "cli/report/json.h"
+#include "cli/report/analysis_words.h"
 #include "cli/report/terminal.h"
+#include "cli/report/timeline.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
-#include "model/trace/libraries.h"
 
 namespace wm::cli {
 namespace {
 
+using analysis::Analysis;
+using analysis::Holding;
 using Align = Table::Align;
 
-constexpr std::size_t kShownComponents = 15;
+constexpr std::size_t kShownHoldings = 15;
+constexpr std::size_t kShownFew = 5;
+constexpr std::size_t kShownStacks = 8;
+constexpr std::size_t kShownFrames = 12;
 
-std::string size_text(std::int64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
-
-std::string share_text(std::int64_t part, std::int64_t total) {
-  return fmt::format("{:.1f}%",
-                     total > 0 ? 100.0 * static_cast<double>(part) / static_cast<double>(total) : 0.0);
+template <typename Item>
+std::span<const Item> first(const std::vector<Item>& items, std::size_t count) {
+  return std::span(items).first(std::min(items.size(), count));
 }
 
-void print_peaks(const profile::Analysis& analysis) {
-  Table table(
-      {{"Peak per rank"}, {"max", Align::right}, {"mean", Align::right}, {"min", Align::right}, {"worst"}});
-  for (const auto& [name, spread] :
-       {std::pair("heap", analysis.heap), std::pair("resident", analysis.resident)}) {
+void print_peaks(const Analysis& analysis) {
+  Table table({{"Peak per rank"},
+               {"max", Align::right},
+               {"mean", Align::right},
+               {"min", Align::right},
+               {"deviation", Align::right},
+               {"worst"}});
+  for (const auto& [name, spread] : {std::pair("heap", analysis.heap),
+                                     {"resident", analysis.resident},
+                                     {"static data", analysis.static_data}}) {
     table.add({name, size_text(spread.max_bytes), size_text(spread.mean_bytes), size_text(spread.min_bytes),
-               fmt::format("rank {}", spread.max_rank)});
+               size_text(spread.deviation_bytes), fmt::format("rank {}", spread.max_rank)});
   }
   fmt::print("\n");
   table.print();
 }
 
-void print_holdings(const std::vector<profile::Holding>& holdings) {
-  std::int64_t total = 0;
-  for (const profile::Holding& holding : holdings) total += holding.bytes;
-  Table table({{"size", Align::right}, {"share", Align::right}, {"kind"}, {"component"}});
+void print_nodes(const std::vector<analysis::Node>& nodes) {
+  Table table({{"Peak per node"},
+               {"ranks", Align::right},
+               {"physical", Align::right},
+               {"heap", Align::right},
+               {"at", Align::right},
+               {"sum of peaks", Align::right}});
+  for (const auto& [host, peak] : first(nodes, kShownFew)) {
+    table.add({host, format_count(peak.ranks), size_text(peak.physical_bytes), size_text(peak.heap_bytes),
+               duration_text(analysis::seconds_of(peak.heap_us)),
+               format_bytes(static_cast<double>(peak.sum_of_heap_peaks))});
+  }
+  fmt::print("\n");
+  table.print();
+  if (nodes.size() > kShownFew) {
+    fmt::print("  and {}, down to {}\n", counted(static_cast<double>(nodes.size() - kShownFew), "other node"),
+               size_text(nodes.back().peak.physical_bytes));
+  }
+}
+
+void print_holdings(const std::vector<Holding>& holdings, std::size_t shown,
+                    std::string_view title = "component") {
+  const std::int64_t total = total_bytes(holdings);
+  Table table({{"size", Align::right}, {"share", Align::right}, {"kind"}, {std::string(title)}});
   std::int64_t rest = total;
-  for (const profile::Holding& holding :
-       std::span(holdings).first(std::min(holdings.size(), kShownComponents))) {
-    table.add({size_text(holding.bytes), share_text(holding.bytes, total),
-               std::string(name_of(holding.component.kind)), holding.component.name});
+  for (const Holding& holding : first(holdings, shown)) {
+    table.add({size_text(holding.bytes), share_text(holding.bytes, total), std::string(name_of(holding.kind)),
+               holding.name});
     rest -= holding.bytes;
   }
   if (rest > 0) {
     table.add({size_text(rest), share_text(rest, total), "",
-               fmt::format("{} smaller ones", holdings.size() - kShownComponents)});
+               counted(static_cast<double>(holdings.size() - shown), "smaller one")});
   }
   table.print();
 }
 
-void print_resident_split(const trace::RankSummary& rank) {
-  const trace::Resident& split = rank.peak_resident;
-  print_heading(fmt::format("Resident set of rank {} at its peak: {}", rank.rank, size_text(split.total())));
+void print_stacks(const std::vector<Holding>& stacks) {
+  constexpr std::size_t kIndent = 6;
+  const std::int64_t total = total_bytes(stacks);
+  std::int64_t rest = total;
+  for (const Holding& holding : first(stacks, kShownStacks)) {
+    fmt::print("  {} ({}), {}\n", styled(size_text(holding.bytes), Style::bold),
+               share_text(holding.bytes, total), name_of(holding.kind));
+    for (std::size_t depth = 0; depth < holding.stack.size(); ++depth) {
+      // The outer frames say which part of the program it is, so a long stack loses its middle.
+      if (holding.stack.size() > kShownFrames + 1 && depth == kShownFrames / 2) {
+        const std::size_t skipped = holding.stack.size() - kShownFrames;
+        fmt::print("{:{}}{}\n", "", kIndent, styled(fmt::format("... {} more frames", skipped), Style::dim));
+        depth += skipped;
+      }
+      fmt::print("{:{}}{}\n", "", kIndent, shortened(holding.stack[depth], kColumns - kIndent));
+    }
+    rest -= holding.bytes;
+  }
+  if (rest > 0) {
+    fmt::print("  {} ({}) in {}\n", size_text(rest), share_text(rest, total),
+               counted(static_cast<double>(stacks.size() - kShownStacks), "smaller stack"));
+  }
+}
+
+void print_snapshot(const Analysis& analysis) {
+  const analysis::Snapshot& snapshot = analysis.snapshot;
+  print_heading("Heap of " + snapshot_in_words(snapshot));
+  if (analysis.grouping == analysis::Grouping::stack) {
+    print_stacks(analysis.grouped);
+  } else {
+    print_holdings(analysis.grouped, kShownHoldings,
+                   analysis::kGroupingNames.at(static_cast<std::size_t>(analysis.grouping)));
+  }
+  if (!snapshot.mappings.empty()) {
+    print_heading("Resident in direct and shared mappings");
+    print_holdings(snapshot.mappings, kShownFew);
+  }
+  print_heading(fmt::format("Resident set of rank {} at its peak: {}", snapshot.rank.rank,
+                            size_text(snapshot.rank.peak_resident.total())));
   Table table({{"", Align::right}, {""}});
-  table.add({size_text(split.anonymous - rank.static_bytes),
-             "touched heap, allocator slack, stacks and private mappings"});
-  table.add({size_text(rank.static_bytes), "static data"});
-  table.add({size_text(split.file), "code and mapped files"});
-  table.add({size_text(split.shared), "shared segments"});
-  table.add({size_text(rank.tracer_bytes), "the tracer's own, left out of all figures"});
+  for (const auto& [bytes, name] : resident_parts(snapshot.rank)) table.add({size_text(bytes), name});
+  table.add({size_text(snapshot.rank.tracer_bytes), "the tracer's own, left out of all figures"});
   table.print();
 }
 
-Json json_of(const profile::Spread& spread) {
-  return {{"max_bytes", spread.max_bytes},
-          {"mean_bytes", spread.mean_bytes},
-          {"min_bytes", spread.min_bytes},
-          {"max_rank", spread.max_rank}};
-}
-
-Json json_of(const std::vector<profile::Holding>& holdings) {
-  Json list = Json::array();
-  for (const profile::Holding& holding : holdings) {
-    list.push_back({{"name", holding.component.name},
-                    {"kind", name_of(holding.component.kind)},
-                    {"bytes", holding.bytes}});
+void print_growth(const Analysis& analysis, std::optional<double> node_memory) {
+  if (analysis.growth.empty()) return print_heading("Nothing grows steadily over time");
+  print_heading("Growing over time");
+  print_paragraph(growth_in_words(analysis, node_memory), Style::caution);
+  Table table({{"an hour", Align::right}, {"in rank", Align::right}, {"ranks", Align::right}, {"component"}});
+  for (const analysis::Growth& growth : first(analysis.growth, kShownFew)) {
+    const analysis::Extent& hourly = growth.rise.bytes_per_hour;
+    table.add({"+" + size_text(hourly.most), std::to_string(hourly.most_rank), format_count(hourly.ranks),
+               growth.name});
   }
-  return list;
+  table.print();
 }
 
 }  // namespace
 
-void print_analysis(const trace::Run& run, const profile::Analysis& analysis, bool at_peak) {
-  print_paragraph(
-      fmt::format("{}: {} on {}, {} a rank{}", trace::file_name(run.program), counted(run.ranks, "rank"),
-                  counted(static_cast<double>(run.hosts.size()), "node"),
-                  counted(analysis.rank.threads, "thread"),
-                  run.mpi_library.empty() ? "" : ", " + run.mpi_library),
-      Style::bold);
+void print_analysis(const trace::Run& run, const Analysis& analysis, std::optional<double> node_memory) {
+  print_paragraph(run_in_words(run, analysis), Style::bold);
   print_paragraph(shell_line(run.command), Style::dim);
   for (const auto& [name, value] : run.parameters)
     print_paragraph(fmt::format("{} = {}", name, value), Style::dim);
-  if (!run.complete)
-    print_paragraph("The run is incomplete, so these figures are lower bounds.", Style::caution);
-  for (const profile::Failure& failure :
-       std::span(analysis.failures).first(std::min<std::size_t>(analysis.failures.size(), 3))) {
-    print_paragraph(fmt::format("Rank {} failed to allocate {} in {}.", failure.rank,
-                                format_bytes(static_cast<double>(failure.bytes)), failure.name),
-                    Style::bad);
-  }
+  for (const std::string& trouble : troubles_of(run, analysis)) print_paragraph(trouble, Style::caution);
   print_peaks(analysis);
+  print_nodes(analysis.nodes);
+  print_heading(run.ranks > 1 ? "Heap over time (# the mean rank, : the highest)" : "Heap over time");
+  print_timeline(analysis.tally.heap, analysis.seconds);
+  print_snapshot(analysis);
 
-  print_heading(fmt::format("Heap of rank {} at {}{:.2f} s: {}, of which MPI {} ({})", analysis.rank.rank,
-                            at_peak ? "its peak, " : "", analysis.seconds, size_text(analysis.heap_bytes),
-                            size_text(analysis.mpi_heap_bytes),
-                            share_text(analysis.mpi_heap_bytes, analysis.heap_bytes)));
-  print_holdings(analysis.on_heap);
-  if (!analysis.mappings.empty()) {
-    print_heading("Resident in direct and shared mappings");
-    print_holdings(analysis.mappings);
-  }
-  print_resident_split(analysis.rank);
+  print_heading(fmt::format("Still on the heap of rank {} {}: {}", analysis.end_rank,
+                            run.complete ? "at exit" : "when last seen",
+                            size_text(total_bytes(analysis.live_at_end))));
+  if (!analysis.live_at_end.empty()) print_holdings(analysis.live_at_end, kShownFew);
+  print_growth(analysis, node_memory);
   if (!run.others.empty()) {
     print_heading("Other processes, which are not ranks");
     Table table({{"heap", Align::right}, {"command"}});
@@ -122,45 +163,6 @@ void print_analysis(const trace::Run& run, const profile::Analysis& analysis, bo
       table.add({size_text(other.peak_heap_bytes), other.command});
     table.print();
   }
-}
-
-void print_analysis_json(const trace::Run& run, const profile::Analysis& analysis,
-                         const std::optional<communication::Observation>& communication) {
-  Json failures = Json::array();
-  for (const profile::Failure& failure : analysis.failures) {
-    failures.push_back({{"rank", failure.rank}, {"name", failure.name}, {"bytes", failure.bytes}});
-  }
-  Json others = Json::array();
-  for (const trace::OtherProcess& other : run.others)
-    others.push_back({{"command", other.command}, {"heap_bytes", other.peak_heap_bytes}});
-  const trace::RankSummary& rank = analysis.rank;
-  print_json({{"ranks", run.ranks},
-              {"complete", run.complete},
-              {"heap", json_of(analysis.heap)},
-              {"resident", json_of(analysis.resident)},
-              {"program", run.program},
-              {"command", run.command},
-              {"parameters", run.parameters},
-              {"hosts", run.hosts},
-              {"exit_status", run.exit_status},
-              {"exact", run.exact},
-              {"rank", rank.rank},
-              {"seconds", analysis.seconds},
-              {"threads", rank.threads},
-              {"communication", communication ? communication_json(*communication) : Json()},
-              {"mpi_heap_bytes", analysis.mpi_heap_bytes},
-              {"resident_split",
-               {{"anonymous_bytes", rank.peak_resident.anonymous - rank.static_bytes},
-                {"static_bytes", rank.static_bytes},
-                {"file_bytes", rank.peak_resident.file},
-                {"shared_bytes", rank.peak_resident.shared}}},
-              {"node_shared_bytes", analysis.node_shared_bytes},
-              {"tracer_bytes", rank.tracer_bytes},
-              {"components", json_of(analysis.on_heap)},
-              {"mappings", json_of(analysis.mappings)},
-              {"failed_allocations", failures},
-              {"other_processes", others},
-              {"warnings", run.warnings}});
 }
 
 }  // namespace wm::cli

@@ -1,12 +1,15 @@
 #pragma once
 
+#include "model/analysis/analysis.h"
 #include "model/communication/observation.h"
-#include "model/profile/analysis.h"
 
 namespace wm::cli {
 
-void print_analysis(const trace::Run& run, const profile::Analysis& analysis, bool at_peak);
-void print_analysis_json(const trace::Run& run, const profile::Analysis& analysis,
+/// With `node_memory`, growth is also given as the time until a node is full.
+void print_analysis(const trace::Run& run, const analysis::Analysis& analysis,
+                    std::optional<double> node_memory);
+void print_analysis_json(const trace::Run& run, const analysis::Analysis& analysis,
+                         std::optional<double> node_memory,
                          const std::optional<communication::Observation>& communication);
 
 }  // namespace wm::cli

@@ -1,7 +1,7 @@
 # The unit tests replay the stored inputs through the code that the fuzzer runs.
 find_package(ZLIB REQUIRED)
 add_library(trace_fuzz_target OBJECT trace_fuzzer.cpp)
-target_link_libraries(trace_fuzz_target PUBLIC wmpredict_profile ZLIB::ZLIB)
+target_link_libraries(trace_fuzz_target PUBLIC wmpredict_analysis ZLIB::ZLIB)
 target_link_libraries(unit_tests PRIVATE trace_fuzz_target)
 
 if(WMPREDICT_SANITIZE MATCHES "fuzzer-no-link")

@@ -4,8 +4,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "model/analysis/analysis.h"
 #include "model/base/error.h"
-#include "model/profile/analysis.h"
 #include "model/trace/schema.h"
 
 namespace wm::test {
@@ -58,8 +58,8 @@ std::string trace_from_fuzz_input(std::string_view input) {
 std::string error_from_reading(std::string_view trace) {
   try {
     const trace::Reader reader(path_of(trace));
-    profile::analyze(reader, {});
-    profile::analyze(reader, {reader.ranks().back().rank, 0});
+    analysis::analyze(reader, {});
+    analysis::analyze(reader, {reader.ranks().back().rank, 0});
     return {};
   } catch (const Error& error) {
     return error.what();

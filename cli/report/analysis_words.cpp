@@ -1,0 +1,85 @@
+#include "cli/report/analysis_words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/base/text.h"
+#include "model/base/units.h"
+#include "model/trace/libraries.h"
+
+namespace wm::cli {
+namespace {
+
+constexpr std::size_t kShownFailures = 3;
+constexpr double kMinute = 60;
+constexpr double kHour = 60 * kMinute;
+constexpr double kDay = 24 * kHour;
+
+}  // namespace
+
+std::string size_text(std::int64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
+
+std::string share_text(std::int64_t part, std::int64_t total) {
+  return fmt::format("{:.1f}%",
+                     total > 0 ? 100.0 * static_cast<double>(part) / static_cast<double>(total) : 0.0);
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 2 * kMinute) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 1);
+  if (seconds < 2 * kHour) return fmt::format("{:.0f} minutes", seconds / kMinute);
+  if (seconds < 2 * kDay) return fmt::format("{:.1f} hours", seconds / kHour);
+  return format_count(seconds / kDay) + " days";
+}
+
+std::string run_in_words(const trace::Run& run, const analysis::Analysis& analysis) {
+  return fmt::format("{}: {} on {}, {} a rank{}", trace::file_name(run.program), counted(run.ranks, "rank"),
+                     counted(static_cast<double>(run.hosts.size()), "node"),
+                     counted(analysis.snapshot.rank.threads, "thread"),
+                     run.mpi_library.empty() ? "" : ", " + run.mpi_library);
+}
+
+std::vector<std::string> troubles_of(const trace::Run& run, const analysis::Analysis& analysis) {
+  std::vector<std::string> troubles;
+  if (!run.complete) troubles.emplace_back("The run is incomplete, so these figures are lower bounds.");
+  for (const analysis::Failure& failure :
+       std::span(analysis.failures).first(std::min(analysis.failures.size(), kShownFailures))) {
+    troubles.push_back(fmt::format("Rank {} failed to allocate {} in {}.", failure.rank,
+                                   format_bytes(static_cast<double>(failure.bytes)), failure.name));
+  }
+  return troubles;
+}
+
+std::string snapshot_in_words(const analysis::Snapshot& snapshot) {
+  return fmt::format("rank {} at {}{:.2f} s: {}, of which MPI {} ({})", snapshot.rank.rank,
+                     snapshot.at_peak ? "its peak, " : "", snapshot.seconds, size_text(snapshot.heap_bytes),
+                     size_text(snapshot.mpi_heap_bytes),
+                     share_text(snapshot.mpi_heap_bytes, snapshot.heap_bytes));
+}
+
+std::string growth_in_words(const analysis::Analysis& analysis, std::optional<double> node_memory) {
+  const analysis::NodePeak& node =
+      std::ranges::max_element(analysis.nodes, {}, [](const analysis::Node& one) {
+        return one.peak.growth_bytes_per_hour;
+      })->peak;
+  const double hourly = std::max(static_cast<double>(node.growth_bytes_per_hour), 1.0);
+  const std::string seen = fmt::format(
+      "Memory rose steadily for the last {} of work, by {} an hour on a node. If that goes on,",
+      duration_text(analysis::seconds_of(analysis.growth.front().rise.observed_us)), format_bytes(hourly));
+  if (node_memory) {
+    return fmt::format("{} a node of {} is full after another {}.", seen, format_bytes(*node_memory),
+                       duration_text(kHour * hours_until_full(analysis, *node_memory).value_or(0)));
+  }
+  return fmt::format("{} the node's memory doubles in {}. Add --node-memory for the time until it is full.",
+                     seen, duration_text(kHour * static_cast<double>(node.physical_bytes) / hourly));
+}
+
+std::vector<std::pair<std::int64_t, std::string>> resident_parts(const trace::RankSummary& rank) {
+  const trace::Resident& split = rank.peak_resident;
+  return {{split.anonymous - rank.static_bytes, "touched heap, allocator slack, stacks and private mappings"},
+          {rank.static_bytes, "static data"},
+          {split.file, "code and mapped files"},
+          {split.shared, "shared segments"}};
+}
+
+}  // namespace wm::cli

@@ -1,0 +1,29 @@
+// An analysis in sentences, the same in the terminal and on the page.
+#pragma once
+
+#include "model/analysis/analysis.h"
+
+namespace wm::cli {
+
+std::string size_text(std::int64_t bytes);
+/// "12.5%"
+std::string share_text(std::int64_t part, std::int64_t total);
+/// "0.35 s", "12 minutes", "3.5 days".
+std::string duration_text(double seconds);
+
+/// "lmp: 8 ranks on 1 node, 1 thread a rank, Open MPI 4.1.4"
+std::string run_in_words(const trace::Run& run, const analysis::Analysis& analysis);
+
+/// That the run is incomplete, and the first few allocations that failed.
+std::vector<std::string> troubles_of(const trace::Run& run, const analysis::Analysis& analysis);
+
+/// "rank 3 at its peak, 1.20 s: 12.0 MiB, of which MPI 2.00 MiB (16.7%)"
+std::string snapshot_in_words(const analysis::Snapshot& snapshot);
+
+/// What growth would do to a long run. There has to be some.
+std::string growth_in_words(const analysis::Analysis& analysis, std::optional<double> node_memory);
+
+/// The parts of a rank's resident set at its peak.
+std::vector<std::pair<std::int64_t, std::string>> resident_parts(const trace::RankSummary& rank);
+
+}  // namespace wm::cli

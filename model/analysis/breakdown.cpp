@@ -1,0 +1,225 @@
+#include "model/analysis/breakdown.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+#include "model/trace/libraries.h"
+#include "model/trace/names.h"
+
+namespace wm::analysis {
+namespace {
+
+using trace::Library;
+using trace::Space;
+
+/// About half a pixel, once a flame graph is zoomed in five times.
+constexpr std::int64_t kThinnestCallShare = 10'000;
+constexpr std::size_t kMostCalls = 8000;
+
+/// Sums what is added under the same name, kind and stack.
+class Holdings {
+ public:
+  void add(Holding holding) {
+    const std::int64_t bytes = std::exchange(holding.bytes, 0);
+    by_name_.try_emplace({holding.name, holding.kind, holding.stack}, holding).first->second.bytes += bytes;
+  }
+
+  std::vector<Holding> largest_first() const {
+    std::vector<Holding> holdings;
+    for (const auto& [name, holding] : by_name_) {
+      if (holding.bytes > 0) holdings.push_back(holding);
+    }
+    std::ranges::stable_sort(holdings, std::greater(), &Holding::bytes);
+    return holdings;
+  }
+
+ private:
+  std::map<std::tuple<std::string, Kind, std::vector<std::string>>, Holding> by_name_;
+};
+
+Kind kind_of(Library library, Kind caller) {
+  if (trace::is_mpi(library) || caller == Kind::mpi) return Kind::mpi;
+  return library == Library::application ? Kind::application : Kind::runtime;
+}
+
+/// Stacks as people read them. Each frame is named once, when it is first needed.
+class Stacks {
+ public:
+  struct Entry {
+    std::string label;
+    std::string_view module;
+    Library library = Library::application;
+  };
+
+  explicit Stacks(const trace::Definitions& definitions) : definitions_(definitions) {}
+
+  /// Innermost first, without the frames that start a process or a thread.
+  std::vector<const Entry*> of(std::uint32_t site) {
+    std::vector<const Entry*> stack;
+    for (const trace::Frame* frame : definitions_.stack_of(site)) {
+      const Entry& entry = entry_for(*frame);
+      if (frame->function.empty() && !stack.empty() && stack.back()->label == entry.label) continue;
+      stack.push_back(&entry);
+    }
+    const auto is_runtime = [&](std::size_t from_end) {
+      return stack.size() > from_end + 1 && stack[stack.size() - 1 - from_end]->library == Library::language;
+    };
+    if (is_runtime(1)) stack.pop_back();  // _start is in the program, and calls the C library.
+    while (is_runtime(0)) stack.pop_back();
+    return stack;
+  }
+
+ private:
+  const Entry& entry_for(const trace::Frame& frame) {
+    const auto [place, is_new] = entries_.try_emplace(&frame);
+    if (is_new) {
+      const std::string& path = definitions_.modules[frame.module].path;
+      const std::string_view module = trace::file_name(path);
+      place->second = {
+          frame.function.empty() ? "in " + std::string(module) : trace::frame_label(definitions_, frame),
+          module, trace::classify_library(path)};
+    }
+    return place->second;
+  }
+
+  const trace::Definitions& definitions_;
+  std::map<const trace::Frame*, Entry> entries_;
+};
+
+std::string_view library_of(const std::vector<const Stacks::Entry*>& stack) {
+  if (stack.empty()) return "unknown";
+  const auto caller = std::ranges::find_if(
+      stack, [](const Stacks::Entry* entry) { return entry->library != Library::language; });
+  return (caller == stack.end() ? stack.front() : *caller)->module;
+}
+
+std::vector<Call> without_thin_calls(const std::vector<Call>& calls) {
+  std::int64_t least = calls.front().bytes / kThinnestCallShare;
+  if (calls.size() > kMostCalls) {
+    std::vector<std::int64_t> sizes(calls.size());
+    std::ranges::transform(calls, sizes.begin(), &Call::bytes);
+    std::ranges::nth_element(sizes, sizes.begin() + kMostCalls, std::greater());
+    least = std::max(least, sizes[kMostCalls] + 1);
+  }
+  std::vector<Call> kept{calls.front()};
+  std::vector<std::uint32_t> numbers(calls.size());
+  for (std::size_t i = 1; i < calls.size(); ++i) {
+    if (calls[i].bytes < least) continue;
+    numbers[i] = static_cast<std::uint32_t>(kept.size());
+    kept.push_back(calls[i]);
+    kept.back().parent = numbers[calls[i].parent];
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::string without_line(std::string name) {
+  const std::size_t close = name.rfind(')');
+  if (close == std::string::npos || close == 0) return name;
+  const std::size_t colon = name.find_last_not_of("0123456789", close - 1);
+  if (colon != std::string::npos && name[colon] == ':' && colon + 1 < close) name.erase(colon, close - colon);
+  return name;
+}
+
+trace::Moment fullest_moment(const trace::RankHistory& history, const trace::Definitions& definitions) {
+  trace::Moment fullest;
+  std::int64_t peak = -1;
+  std::int64_t heap = 0;
+  std::size_t next = 0;
+  for (const trace::Moment& moment : history.moments) {
+    for (; next < moment.end; ++next) {
+      const trace::Change& change = history.changes[next];
+      if (definitions.sites[change.site].space == Space::heap) heap += change.bytes;
+    }
+    if (heap < peak) continue;
+    peak = heap;
+    fullest = moment;
+  }
+  return fullest;
+}
+
+trace::Moment moment_at(const trace::RankHistory& history, std::uint64_t time_us) {
+  const auto after = std::ranges::upper_bound(history.moments, time_us, {}, &trace::Moment::time_us);
+  return {time_us, after == history.moments.begin() ? 0 : after[-1].end};
+}
+
+Breakdown::Breakdown(const trace::Definitions& definitions, const profile::Attribution& attribution,
+                     const trace::RankHistory& history, trace::Moment moment)
+    : definitions_(definitions),
+      attribution_(attribution),
+      history_(history),
+      live_(definitions.sites.size()) {
+  for (const trace::Change& change : std::span(history.changes).first(moment.end))
+    live_[change.site] += change.bytes;
+}
+
+std::vector<std::uint32_t> Breakdown::live_heap_sites() const {
+  std::vector<std::uint32_t> sites;
+  for (std::uint32_t site = 0; site < live_.size(); ++site) {
+    if (live_[site] != 0 && definitions_.sites[site].space == Space::heap) sites.push_back(site);
+  }
+  return sites;
+}
+
+std::vector<Holding> Breakdown::heap_by(Grouping grouping) const {
+  Holdings holdings;
+  Stacks stacks(definitions_);
+  for (const std::uint32_t site : live_heap_sites()) {
+    Holding holding{component_of(site).name, component_of(site).kind};
+    if (grouping == Grouping::function) {
+      holding.name = without_line(holding.name);
+    } else if (grouping == Grouping::library) {
+      holding.name = library_of(stacks.of(site));
+    } else if (grouping == Grouping::stack) {
+      for (const Stacks::Entry* entry : stacks.of(site)) holding.stack.push_back(entry->label);
+    }
+    holding.bytes = live_[site];
+    holdings.add(std::move(holding));
+  }
+  return holdings.largest_first();
+}
+
+std::vector<Holding> Breakdown::mappings() const {
+  Holdings holdings;
+  const auto add = [&](std::uint32_t site, std::int64_t bytes) {
+    holdings.add({component_of(site).name, component_of(site).kind, bytes});
+  };
+  for (const trace::SiteDetail& detail : history_.details) {
+    if (component_of(detail.site).space != Space::mapped) continue;
+    const double share = static_cast<double>(detail.touched_per_mille) / trace::SiteDetail::kWhole;
+    add(detail.site, static_cast<std::int64_t>(share * static_cast<double>(live_[detail.site])));
+  }
+  for (const trace::Segment& segment : history_.segments) add(segment.site, segment.own_resident_bytes);
+  return holdings.largest_first();
+}
+
+std::vector<Call> Breakdown::call_tree() const {
+  std::vector<Call> calls{{0, "the whole heap", Kind::runtime}};
+  std::map<std::pair<std::uint32_t, std::string_view>, std::uint32_t> numbers;
+  Stacks stacks(definitions_);
+  for (const std::uint32_t site : live_heap_sites()) {
+    if (live_[site] < 0) continue;
+    const std::vector<const Stacks::Entry*> stack = stacks.of(site);
+    std::uint32_t call = 0;
+    calls[call].bytes += live_[site];
+    for (auto entry = stack.rbegin(); entry != stack.rend(); ++entry) {
+      const auto [place, is_new] =
+          numbers.try_emplace({call, (*entry)->label}, static_cast<std::uint32_t>(calls.size()));
+      if (is_new) calls.push_back({call, (*entry)->label, kind_of((*entry)->library, calls[call].kind)});
+      call = place->second;
+      calls[call].bytes += live_[site];
+    }
+  }
+  return without_thin_calls(calls);
+}
+
+std::int64_t total_bytes(const std::vector<Holding>& holdings) {
+  return std::transform_reduce(holdings.begin(), holdings.end(), std::int64_t{0}, std::plus(),
+                               [](const Holding& holding) { return holding.bytes; });
+}
+
+}  // namespace wm::analysis

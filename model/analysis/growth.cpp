@@ -1,0 +1,138 @@
+#include "model/analysis/growth.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+namespace wm::analysis {
+namespace {
+
+constexpr std::size_t kParts = 16;
+constexpr std::size_t kEarliestEnd = 13;
+constexpr std::size_t kSteps = 9;
+constexpr std::size_t kFewestRises = 4;
+constexpr double kLargestStepShare = 0.4;
+/// The slower half of the rise has at least this share of the faster one's rate.
+constexpr double kEvenness = 0.4;
+
+constexpr std::uint64_t kShortestWorkUs = 500'000;
+constexpr double kLeastRiseBytes = 64 << 10;
+/// The resident set creeps as pages are first touched, so it takes more to count.
+constexpr double kLeastResidentRiseBytes = 4 << 20;
+constexpr double kLeastResidentRiseShare = 0.05;
+constexpr double kSecondsPerHour = 3600;
+constexpr double kMostBytesPerHour = 0x1p48;
+
+using Parts = std::array<std::int64_t, kParts>;
+
+struct Work {
+  std::uint64_t begin_us = 0;
+  std::uint64_t end_us = 0;
+};
+
+/// From when MPI_Init has allocated nearly all that it will, until MPI_Finalize has freed half of that.
+Work work_of(const trace::RankSummary& rank, const trace::RankHistory& history,
+             const profile::Attribution& attribution) {
+  std::vector<bool> is_start_up;
+  for (const profile::Component& component : attribution.components)
+    is_start_up.push_back(component.name == "MPI_Init" && component.space == trace::Space::heap);
+  Levels levels;
+  std::int64_t bytes = 0;
+  std::size_t next = 0;
+  for (const trace::Moment& moment : history.moments) {
+    for (; next < moment.end; ++next) {
+      const trace::Change& change = history.changes[next];
+      if (is_start_up[attribution.component_of_site[0][change.site]]) bytes += change.bytes;
+    }
+    levels.push_back({moment.time_us, bytes});
+  }
+  const auto peak = std::ranges::max_element(levels, {}, &Level::bytes);
+  if (peak == levels.end() || peak->bytes <= 0) return {rank.start_us, rank.end_us};
+  const auto end =
+      std::find_if(peak, levels.end(), [&](const Level& level) { return level.bytes < peak->bytes / 2; });
+  return {peak->time_us, end == levels.end() ? rank.end_us : end->time_us};
+}
+
+/// The most that each component held in each part.
+std::vector<Parts> peaks_by_part(const trace::RankHistory& history, const profile::Attribution& attribution,
+                                 const Slicing& slicing) {
+  std::vector<Parts> peaks(attribution.components.size());
+  std::vector<std::int64_t> live(peaks.size());
+  std::size_t part = 0;
+  const auto advance_to = [&](std::size_t later) {
+    for (; part < later; ++part) {
+      for (std::size_t c = 0; c < peaks.size(); ++c) peaks[c][part + 1] = live[c];
+    }
+  };
+  std::size_t next = 0;
+  for (const trace::Moment& moment : history.moments) {
+    advance_to(slicing.slice_of(moment.time_us));
+    const auto changes = std::span(history.changes).subspan(next, moment.end - next);
+    for (const trace::Change& change : changes)
+      live[attribution.component_of_site[0][change.site]] += change.bytes;
+    for (const trace::Change& change : changes) {
+      const std::uint32_t c = attribution.component_of_site[0][change.site];
+      peaks[c][part] = std::max(peaks[c][part], live[c]);
+    }
+    next = moment.end;
+  }
+  advance_to(kParts - 1);
+  return peaks;
+}
+
+/// The bytes gained over the last kSteps parts of a steady rise.
+std::optional<double> steady_rise(std::span<const std::int64_t> peaks, double least_bytes) {
+  std::size_t end = kParts - 1;
+  while (end >= kEarliestEnd && peaks[end] <= peaks[end - 1]) --end;
+  if (end < kEarliestEnd) return std::nullopt;
+  const auto gain = [&](std::size_t from, std::size_t to) {
+    return static_cast<double>(peaks[to] - peaks[from]);
+  };
+  const std::size_t begin = end - kSteps;
+  const double rise = gain(begin, end);
+  if (rise < least_bytes) return std::nullopt;
+
+  std::size_t rises = 0;
+  for (std::size_t part = begin; part < end; ++part) {
+    const double step = gain(part, part + 1);
+    if (step > kLargestStepShare * rise || step < -rise / kSteps) return std::nullopt;
+    rises += step > 0 ? 1 : 0;
+  }
+  const std::size_t middle = begin + kSteps / 2;
+  const double early = gain(begin, middle) / static_cast<double>(middle - begin);
+  const double late = gain(middle, end) / static_cast<double>(end - middle);
+  if (rises < kFewestRises || std::min(early, late) < kEvenness * std::max(early, late)) return std::nullopt;
+  return rise;
+}
+
+}  // namespace
+
+std::vector<Trend> find_trends(const trace::RankSummary& rank, const trace::RankHistory& history,
+                               const Levels& anonymous, const profile::Attribution& attribution) {
+  const Work work = work_of(rank, history, attribution);
+  if (work.end_us < work.begin_us || work.end_us - work.begin_us < kShortestWorkUs) return {};
+  const Slicing slicing(work.begin_us, work.end_us, kParts);
+  const double seconds = kSteps * slicing.slice_seconds();
+
+  std::vector<Trend> trends;
+  double explained = 0;
+  const auto add = [&](std::uint32_t component, double rise) {
+    const double hourly = std::min(rise / seconds * kSecondsPerHour, kMostBytesPerHour);
+    trends.push_back(
+        {component, static_cast<std::int64_t>(hourly), (work.end_us - work.begin_us) / kParts * kSteps});
+    explained += rise;
+  };
+  const std::vector<Parts> peaks = peaks_by_part(history, attribution, slicing);
+  for (std::uint32_t c = 0; c < peaks.size(); ++c) {
+    const trace::Space space = attribution.components[c].space;
+    if (space != trace::Space::heap && space != trace::Space::mapped) continue;
+    if (const auto rise = steady_rise(peaks[c], kLeastRiseBytes)) add(c, *rise);
+  }
+  const double least = std::max(kLeastResidentRiseBytes,
+                                kLeastResidentRiseShare * static_cast<double>(rank.peak_resident.anonymous));
+  if (const auto rise = steady_rise(peaks_by_slice(anonymous, slicing), least); rise && *rise > 2 * explained)
+    add(Trend::kResident, *rise - explained);
+  return trends;
+}
+
+}  // namespace wm::analysis

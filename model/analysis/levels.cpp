@@ -1,0 +1,104 @@
+#include "model/analysis/levels.h"
+
+#include <algorithm>
+
+namespace wm::analysis {
+namespace {
+
+constexpr std::size_t kMostSteps = 1 << 22;
+// The reader's limit on sizes, and nine years. They keep the sums of a damaged trace from overflowing.
+constexpr std::int64_t kMostBytes = 1LL << 48;
+constexpr std::uint64_t kLatestUs = 1ULL << 48;
+
+void append(Levels& levels, std::uint64_t time_us, std::int64_t bytes) {
+  // Two states within one microsecond both happened, and the first may be the peak.
+  levels.push_back({std::max(std::min(time_us, kLatestUs), levels.empty() ? 0 : levels.back().time_us + 1),
+                    std::clamp<std::int64_t>(bytes, 0, kMostBytes)});
+}
+
+}  // namespace
+
+RankLevels levels_of(const trace::RankSummary& rank, const trace::RankHistory& history,
+                     const trace::Definitions& definitions) {
+  RankLevels levels;
+  levels.heap.reserve(history.moments.size() + 2);
+  append(levels.heap, rank.start_us, 0);
+  std::int64_t heap = 0;
+  std::size_t next = 0;
+  for (const trace::Moment& moment : history.moments) {
+    for (; next < moment.end; ++next) {
+      const trace::Change& change = history.changes[next];
+      if (definitions.sites[change.site].space == trace::Space::heap) heap += change.bytes;
+    }
+    append(levels.heap, moment.time_us, heap);
+  }
+
+  std::vector<trace::Resident> samples = history.resident;
+  samples.push_back(rank.peak_resident);
+  std::ranges::stable_sort(samples, {}, &trace::Resident::time_us);
+  for (const trace::Resident& sample : samples) {
+    append(levels.resident, sample.time_us, sample.total());
+    append(levels.anonymous, sample.time_us, sample.anonymous);
+  }
+  for (Levels* one : {&levels.heap, &levels.resident, &levels.anonymous}) append(*one, rank.end_us, 0);
+  return levels;
+}
+
+Slicing::Slicing(std::uint64_t begin_us, std::uint64_t end_us, std::size_t count)
+    : begin_us_(begin_us),
+      slice_us_(static_cast<double>(end_us > begin_us ? end_us - begin_us : 1) / static_cast<double>(count)),
+      count_(count) {}
+
+std::size_t Slicing::slice_of(std::uint64_t time_us) const {
+  if (time_us <= begin_us_) return 0;
+  const double slice = static_cast<double>(time_us - begin_us_) / slice_us_;
+  return static_cast<std::size_t>(std::min(slice, static_cast<double>(count_ - 1)));
+}
+
+std::vector<std::int64_t> peaks_by_slice(const Levels& levels, const Slicing& slicing) {
+  std::vector<std::int64_t> peaks(slicing.count(), kNotRunning);
+  std::size_t first = slicing.slice_of(levels.front().time_us);
+  for (std::size_t i = 0; i + 1 < levels.size(); ++i) {
+    const std::size_t last = slicing.slice_of(levels[i + 1].time_us);
+    for (std::size_t slice = first; slice <= last; ++slice)
+      peaks[slice] = std::max(peaks[slice], levels[i].bytes);
+    first = last;
+  }
+  return peaks;
+}
+
+void LevelSum::add(const Levels& levels) {
+  std::int64_t previous = 0;
+  for (const Level& level : levels) {
+    if (level.bytes != previous) steps_.push_back({level.time_us, level.bytes - previous});
+    previous = level.bytes;
+  }
+  if (steps_.size() < kMostSteps) return;
+  for (join_steps(); steps_.size() > kMostSteps / 4; join_steps()) grain_us_ *= 2;
+}
+
+void LevelSum::join_steps() {
+  for (Level& step : steps_) step.time_us &= ~(grain_us_ - 1);
+  std::ranges::sort(steps_, {}, &Level::time_us);
+  std::size_t kept = 0;
+  for (const Level& step : steps_) {
+    if (kept > 0 && steps_[kept - 1].time_us == step.time_us) {
+      steps_[kept - 1].bytes += step.bytes;
+    } else {
+      steps_[kept++] = step;
+    }
+  }
+  steps_.resize(kept);
+}
+
+Level LevelSum::peak() {
+  join_steps();
+  Level peak;
+  std::int64_t sum = 0;
+  for (const Level& step : steps_) {
+    if ((sum += step.bytes) > peak.bytes) peak = {step.time_us, sum};
+  }
+  return peak;
+}
+
+}  // namespace wm::analysis

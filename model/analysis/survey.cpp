@@ -1,0 +1,131 @@
+#include "model/analysis/survey.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "model/analysis/growth.h"
+#include "model/profile/segments.h"
+
+namespace wm::analysis {
+namespace {
+
+using trace::RankSummary;
+
+constexpr std::size_t kLeastBatchRanks = 64;
+
+/// One rank's part in the band across ranks, and in the heat map.
+void add_slices(std::uint32_t rank, const std::vector<std::int64_t>& peaks, std::int64_t highest,
+                std::vector<Extent>& band, std::string& heat) {
+  band.resize(peaks.size());
+  heat.resize(peaks.size());
+  for (std::size_t slice = 0; slice < peaks.size(); ++slice) {
+    if (peaks[slice] == kNotRunning) continue;
+    band[slice] = Extent::of(rank, peaks[slice]);
+    const double share = std::min(static_cast<double>(peaks[slice]) / static_cast<double>(highest), 1.0);
+    heat[slice] = static_cast<char>(1 + std::lround(share * (HeatRow::kFull - 1)));
+  }
+}
+
+}  // namespace
+
+class Survey::NodeSum {
+ public:
+  void add(const RankSummary& rank, const trace::RankHistory& history, const RankLevels& levels,
+           const std::vector<Trend>& trends) {
+    ++node_.ranks;
+    node_.sum_of_heap_peaks += rank.peak_heap_bytes;
+    for (const Trend& trend : trends) node_.growth_bytes_per_hour += trend.bytes_per_hour;
+    heap_.add(levels.heap);
+    anonymous_.add(levels.anonymous);
+    segments_.add(rank.host, history.segments);
+
+    // Segments that a file backs are among a rank's file pages, and the node's segments count them already.
+    std::int64_t files = rank.peak_resident.file;
+    for (const trace::Segment& segment : history.segments)
+      files = std::max<std::int64_t>(files - (segment.on_disk ? segment.own_resident_bytes : 0), 0);
+    files_ = std::max(files_, files);
+    most_resident_ = std::max(most_resident_, rank.peak_resident.total());
+  }
+
+  NodePeak finish() {
+    const Level heap = heap_.peak();
+    const Level anonymous = anonymous_.peak();
+    node_.heap_bytes = heap.bytes;
+    node_.heap_us = heap.time_us;
+    node_.shared_bytes = segments_.fullest_node([](std::uint32_t /*site*/) { return true; });
+    node_.physical_bytes = std::max(anonymous.bytes + files_ + node_.shared_bytes, most_resident_);
+    node_.physical_us = anonymous.time_us;
+    return node_;
+  }
+
+ private:
+  NodePeak node_;
+  LevelSum heap_;
+  LevelSum anonymous_;
+  profile::NodeSegments segments_;
+  std::int64_t files_ = 0;
+  std::int64_t most_resident_ = 0;
+};
+
+Survey::Survey(const trace::Reader& trace)
+    : trace_(trace),
+      attribution_(profile::attribute(std::array{&trace.definitions()})),
+      slicing_(0, std::ranges::max(trace.ranks(), {}, &RankSummary::end_us).end_us, kSlices),
+      order_(trace.ranks().size()) {
+  for (const RankSummary& rank : trace.ranks()) {
+    highest_heap_ = std::max(highest_heap_, rank.peak_heap_bytes);
+    highest_resident_ = std::max(highest_resident_, rank.peak_resident.total());
+  }
+  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::stable_sort(order_, {}, [&](std::uint32_t index) { return trace.ranks()[index].host; });
+  batch_starts_.push_back(0);
+  for (std::size_t position = 1; position < order_.size(); ++position) {
+    if (position >= batch_starts_.back() + kLeastBatchRanks && host_at(position) != host_at(position - 1))
+      batch_starts_.push_back(position);
+  }
+  batch_starts_.push_back(order_.size());
+}
+
+Tally Survey::tally_rank(std::size_t position, NodeSum& node) const {
+  const RankSummary& rank = trace_.ranks()[order_[position]];
+  const trace::RankHistory history = trace_.history(order_[position]);
+  const RankLevels levels = levels_of(rank, history, trace_.definitions());
+  const std::vector<Trend> trends = find_trends(rank, history, levels.anonymous, attribution_);
+  node.add(rank, history, levels, trends);
+
+  Tally tally;
+  HeatRow& row = tally.heat[static_cast<std::uint32_t>(position / ranks_per_row())];
+  add_slices(rank.rank, peaks_by_slice(levels.heap, slicing_), highest_heap_, tally.heap, row.heap);
+  add_slices(rank.rank, peaks_by_slice(levels.resident, slicing_), highest_resident_, tally.resident,
+             row.resident);
+  tally.heap_at_end = Extent::of(rank.rank, levels.heap.end()[-2].bytes);
+  for (const Trend& trend : trends)
+    tally.rises[trend.component] = {Extent::of(rank.rank, trend.bytes_per_hour), trend.observed_us};
+  for (const trace::FailedAllocation& failure : history.failures)
+    tally.failures.push_back({rank.rank, failure.time_us, failure.site, failure.bytes});
+  return tally;
+}
+
+Tally Survey::tally(std::size_t batch) const {
+  Tally tally;
+  const std::size_t end = batch_starts_.at(batch + 1);
+  for (std::size_t position = batch_starts_[batch]; position < end;) {
+    const std::uint32_t host = host_at(position);
+    NodeSum node;
+    for (; position < end && host_at(position) == host; ++position) tally.merge(tally_rank(position, node));
+    tally.nodes[host] = node.finish();
+  }
+  return tally;
+}
+
+Tally Survey::tally_all(const std::function<void(std::size_t)>& progress) const {
+  Tally all;
+  for (std::size_t batch = 0; batch < batch_count(); ++batch) {
+    all.merge(tally(batch));
+    if (progress) progress(batch_starts_[batch + 1]);
+  }
+  return all;
+}
+
+}  // namespace wm::analysis
