@@ -1,6 +1,23 @@
 #include "model/fit/estimate.h"
 
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
 namespace wm::fit {
+
+double Staircase::allocated(double needed) const {
+  if (step == 0) return needed;
+  // How well a few runs pin the need down, in steps and as a share of itself.
+  constexpr double kStepError = 0.12;
+  constexpr double kRelativeError = 0.1;
+  constexpr double kTurn = 2 * std::numbers::pi;
+  // Rounding up adds a sawtooth. Averaged over the error, its first harmonic is all that is left.
+  const double blur = kTurn * std::hypot(kStepError, kRelativeError * needed / step);
+  const double tooth =
+      std::sin(kTurn * (needed - floor) / step) / std::numbers::pi * std::exp(-blur * blur / 2);
+  return std::max(floor, needed + step * (0.5 + tooth));
+}
 
 const Law& Estimate::median_law(const Point& point) const {
   if (alternatives.size() == 1) return alternatives.front().law;

@@ -1,7 +1,6 @@
 // What the runs say about one quantity: the laws that could be behind it, each with its probability.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "model/fit/law.h"
@@ -18,7 +17,8 @@ struct Staircase {
   double step = 0;  ///< 0 if there is none
   double floor = 0;
 
-  double allocated(double needed) const { return std::max(floor, needed + step / 2); }
+  /// Expected bytes: whole chunks where the need is known to within one, and half a chunk extra where not.
+  double allocated(double needed) const;
 };
 
 struct Estimate {

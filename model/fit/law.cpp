@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <stdexcept>
 
 #include "model/base/text.h"
@@ -194,7 +195,6 @@ void Law::add(const Law& other, double times) {
       same =
           summands.insert(summand.term.factors.empty() ? summands.begin() : summands.end(), {summand.term});
     same->coefficient += times * summand.coefficient;
-    same->error = std::hypot(same->error, times * summand.error);
   }
 }
 
@@ -211,8 +211,11 @@ std::string describe(const Law& law) {
 std::string to_text(const Law& law) {
   std::vector<std::string> parts;
   for (const Summand& summand : law.summands) {
-    const std::string error = summand.error > 0 ? fmt::format("~{:.3g}", summand.error) : "";
-    parts.push_back(fmt::format("{:.12g}{}{}", summand.coefficient, error, factors_text(summand.term)));
+    std::span<const double> errors = summand.errors;
+    while (!errors.empty() && errors.back() == 0) errors = errors.first(errors.size() - 1);
+    std::string text = fmt::format("{:.12g}", summand.coefficient);
+    for (const double error : errors) text += fmt::format("~{:.4g}", error);
+    parts.push_back(text + factors_text(summand.term));
   }
   return parts.empty() ? "0" : fmt::format("{}", fmt::join(parts, " + "));
 }
@@ -222,9 +225,10 @@ Law parse_law(std::string_view text) {
   for (const std::string_view part : split(text, " + ")) {
     const auto pieces = split(part, "*");
     const auto numbers = split(pieces[0], "~");
-    Summand summand{{}, number_in(numbers[0]), numbers.size() > 1 ? number_in(numbers[1]) : 0};
-    if (summand.coefficient < 0 || summand.error < 0)
-      throw std::invalid_argument("a coefficient is negative");
+    Summand summand{{}, number_in(numbers[0])};
+    if (summand.coefficient < 0) throw std::invalid_argument("a coefficient is negative");
+    if (numbers.size() > 1 + kMaxTerms) throw std::invalid_argument("a coefficient has too many errors");
+    for (std::size_t i = 1; i < numbers.size(); ++i) summand.errors.at(i - 1) = number_in(numbers[i]);
     for (std::size_t i = 1; i < pieces.size(); ++i)
       summand.term.factors.push_back(parse_factor(trim(pieces[i])));
     if (summand.coefficient > 0) law.summands.push_back(summand);

@@ -1,6 +1,7 @@
 // Scaling laws: sums of terms with non-negative coefficients, each term a product of powers of variables.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -66,24 +67,28 @@ Term operator*(Term left, const Term& right);
 /// `sixths` / 6 is the power.
 Term power(Term term, int sixths);
 
+inline constexpr int kMaxTerms = 4;
+
 struct Summand {
   Term term;
   double coefficient = 0;
-  double error = 0;  ///< the coefficient's standard error
+  /// How far the coefficient moves with each of the law's independent standard errors. Similar terms err in
+  /// opposite directions, so their sum is known far better than either.
+  std::array<double, kMaxTerms> errors{};
 };
 
 struct Law {
   std::vector<Summand> summands;
 
   double at(const Point& point) const;
-  /// Adds `times` another law, joining equal terms.
+  /// Adds `times` another law, joining equal terms. Errors are not carried over.
   void add(const Law& other, double times = 1);
 };
 
 /// For people: "1.50 MiB + 8 B * P".
 std::string describe(const Law& law);
 
-/// Exact enough to be read back: "1572864~12 + 8 * P", where ~ gives a standard error.
+/// Exact enough to be read back: "1572864~12 + 8 * P", where each ~ gives one of a summand's errors.
 std::string to_text(const Law& law);
 /// Throws std::invalid_argument.
 Law parse_law(std::string_view text);

@@ -4,6 +4,7 @@
 //   node = the private memory of its ranks + files and shared segments once
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <optional>

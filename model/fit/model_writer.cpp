@@ -13,7 +13,7 @@ namespace {
 constexpr const char* kPreamble =
     R"(# A wmpredict model. Sizes are bytes, and P is the number of ranks.
 # A rank's memory is the largest, over classes and phases, of the sum of their components.
-# Predictions use each component's `laws`: "probability: law", where ~ gives a standard error.
+# Predictions use each component's `laws`: "probability: law", where each ~ gives a standard error.
 # Its `summary` and `measured` are for reading only.
 )";
 

@@ -103,11 +103,7 @@ double Projection::assumed_factor(const Component& component, const Term& term) 
 }
 
 Law Projection::adjusted(const Component& component, Law law) const {
-  for (Summand& summand : law.summands) {
-    const double factor = assumed_factor(component, summand.term);
-    summand.coefficient *= factor;
-    summand.error *= factor;
-  }
+  for (Summand& summand : law.summands) summand.coefficient *= assumed_factor(component, summand.term);
   return law;
 }
 
@@ -130,11 +126,13 @@ Uncertain Projection::bytes_of(std::size_t index) const {
   std::vector<Outcome> outcomes;
   for (const Alternative& alternative : component.estimate.alternatives) {
     Outcome& outcome = outcomes.emplace_back(Outcome{0, 0, alternative.weight});
+    std::array<double, kMaxTerms> errors{};
     for (const Summand& summand : alternative.law.summands) {
       const double value = summand.term.at(target_) * assumed_factor(component, summand.term);
       outcome.bytes += summand.coefficient * value;
-      outcome.error = std::hypot(outcome.error, summand.error * value);
+      for (std::size_t i = 0; i < errors.size(); ++i) errors[i] += summand.errors[i] * value;
     }
+    for (const double error : errors) outcome.error = std::hypot(outcome.error, error);
   }
   std::ranges::sort(outcomes, {}, &Outcome::bytes);
 

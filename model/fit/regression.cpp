@@ -13,7 +13,6 @@
 namespace wm::fit {
 namespace {
 
-constexpr int kMaxTerms = 4;
 constexpr int kDraws = 40;
 constexpr std::size_t kMostTermsForFour = 26;
 constexpr double kIndependentRuns = 7;
@@ -36,7 +35,7 @@ struct Subset {
   std::array<int, kMaxTerms> terms{};
   int size = 0;
   SmallVector coefficients{};
-  SmallVector errors{};
+  double scatter = 0;  ///< of the runs about the law, widened for how little it is known
   double log_weight = 0;
   bool exact = false;
 };
@@ -44,6 +43,17 @@ struct Subset {
 double median_of(std::vector<double> values) {
   std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2));
   return values[values.size() / 2];
+}
+
+/// An error that trades one term for another ends where either is used up, which may be within its width.
+double share_left_by_signs(const Eigen::VectorXd& coefficients, const Eigen::VectorXd& error) {
+  double up = HUGE_VAL;
+  double down = HUGE_VAL;
+  for (Eigen::Index j = 0; j < error.size(); ++j) {
+    if (error[j] < 0) up = std::min(up, coefficients[j] / -error[j]);
+    if (error[j] > 0) down = std::min(down, coefficients[j] / error[j]);
+  }
+  return std::min(1.0, (up + down) / std::sqrt(12.0));
 }
 
 /// The weighted least-squares problem: each row divided by its scale, each column by its largest entry.
@@ -92,12 +102,18 @@ class Problem {
   Law law_of(const Subset& subset) const {
     Eigen::MatrixXd columns(design_.rows(), subset.size);
     for (int j = 0; j < subset.size; ++j) columns.col(j) = design_.col(subset.terms[j]);
-    const Eigen::VectorXd solution = columns.householderQr().solve(target_);
+    const Eigen::HouseholderQR<Eigen::MatrixXd> factors(columns);
+    const Eigen::VectorXd solution = factors.solve(target_).cwiseMax(0.0);
+    Eigen::MatrixXd errors = Eigen::MatrixXd::Identity(subset.size, subset.size) * subset.scatter;
+    factors.matrixQR().topRows(subset.size).triangularView<Eigen::Upper>().solveInPlace(errors);
+    for (int i = 0; i < subset.size; ++i) errors.col(i) *= share_left_by_signs(solution, errors.col(i));
     Law law;
     for (int j = 0; j < subset.size; ++j) {
       const double scale = column_scales_[subset.terms[j]];
-      law.summands.push_back({candidates_[subset.terms[j]].term, std::max(solution[j], 0.0) / scale,
-                              subset.exact ? 0 : subset.errors[j] / scale});
+      Summand summand{candidates_[subset.terms[j]].term, solution[j] / scale};
+      for (int i = j; i < subset.size && !subset.exact; ++i)
+        summand.errors[subset.size - 1 - i] = errors(j, i) / scale;
+      law.summands.push_back(summand);
     }
     return law;
   }
@@ -202,14 +218,15 @@ class Problem {
       sum += std::exp(logs[f] - top);
       variance += std::exp(logs[f] - top) * scatters[f];
     }
-    subset.errors = (variances * variance / sum / worth).cwiseSqrt();
+    subset.scatter = std::sqrt(variance / sum / worth);
 
     double odds = 1;
     for (int j = 0; j < subset.size; ++j) {
       // A term's share of the total has density 1 / (2 sqrt(share)): small terms are common. One that the
       // runs hardly pin down is worth no more than its odds.
-      const double density = 0.5 / std::sqrt(subset.coefficients[j] + subset.errors[j]);
-      const double width = std::sqrt(2 * std::numbers::pi) * subset.errors[j];
+      const double error = subset.scatter * std::sqrt(variances[j]);
+      const double density = 0.5 / std::sqrt(subset.coefficients[j] + error);
+      const double width = std::sqrt(2 * std::numbers::pi) * error;
       odds *= candidates_[subset.terms[j]].odds * std::min(density, 1 / width);
     }
     subset.log_weight = std::log(odds * sum) + top + std::lgamma(spare / 2) - log_root_determinant;
@@ -218,7 +235,7 @@ class Problem {
       for (int j = 0; j < subset.size; ++j) subset.log_weight += std::log(candidates_[subset.terms[j]].odds);
     }
     // Student's t has a 90% range this much wider than the normal's, with the floors as a second spare run.
-    subset.errors *= 1 + 1.2 / (spare + 1) + 1.6 / std::pow(spare + 1, 3);
+    subset.scatter *= 1 + 1.2 / (spare + 1) + 1.6 / std::pow(spare + 1, 3);
   }
 
   std::span<const Candidate> candidates_;

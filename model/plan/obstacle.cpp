@@ -18,7 +18,7 @@ fit::Model with_share_of(const std::string& name, double share, fit::Model model
     for (fit::Alternative& alternative : component.estimate.alternatives) {
       for (fit::Summand& summand : alternative.law.summands) {
         summand.coefficient *= share;
-        summand.error *= share;
+        for (double& error : summand.errors) error *= share;
       }
     }
   }
