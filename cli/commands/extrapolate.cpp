@@ -26,7 +26,7 @@ class ExtrapolateCommand : public Command {
     target.cores = *cores_;
     const predict::Prediction prediction = predict::predict(model, target);
     if (json_) {
-      print_prediction_json(target, prediction);
+      print_prediction_json(model, target, prediction);
     } else {
       print_prediction(model, target, prediction);
       print_next("wmpredict plan " + target_.words_for(target.cores, target.parameters));

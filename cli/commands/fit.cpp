@@ -3,6 +3,7 @@
 #include "cli/commands/commands.h"
 #include "cli/input_options.h"
 #include "cli/report/model.h"
+#include "cli/report/terminal.h"
 #include "model/base/error.h"
 #include "model/base/text.h"
 #include "model/fit/diagnosis.h"

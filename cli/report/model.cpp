@@ -20,22 +20,26 @@ constexpr std::size_t kShownRuns = 16;
 std::string percent(double share) { return fmt::format("{:+.1f}%", 100 * share); }
 
 void print_runs(const fit::Model& model) {
-  std::vector<Table::Column> columns{{"run"}, {"resident", Align::right}, {"model", Align::right}};
-  if (!model.from_tables)
-    columns.insert(columns.begin() + 1, {{"heap", Align::right}, {"model", Align::right}});
+  std::vector<Table::Column> columns{{"run"}};
+  if (model.has_heap()) columns.insert(columns.end(), {{"heap", Align::right}, {"model", Align::right}});
+  if (model.has_resident())
+    columns.insert(columns.end(), {{"resident", Align::right}, {"model", Align::right}});
+  std::vector<fit::MeasuredRun> runs = model.runs;
+  runs.insert(runs.end(), model.anchors.begin(), model.anchors.end());
   Table table(columns);
-  for (const fit::MeasuredRun& run : std::span(model.runs).last(std::min(model.runs.size(), kShownRuns))) {
+  for (const fit::MeasuredRun& run : std::span(runs).last(std::min(runs.size(), kShownRuns))) {
     const fit::Footprint fitted = fit::footprint_at(model, run.point, {.with_intervals = false});
     std::vector<std::string> row{fit::describe(run.point)};
     const auto add = [&](double measured, double predicted) {
-      row.insert(row.end(), {format_bytes(measured), percent(predicted / std::max(measured, 1.0) - 1)});
+      row.push_back(measured > 0 ? format_bytes(measured) : "");
+      row.push_back(measured > 0 ? percent(predicted / measured - 1) : "");
     };
-    if (!model.from_tables) add(run.heap, fitted.heap.value());
-    add(run.resident, fitted.resident.value());
+    if (model.has_heap()) add(run.heap, fitted.heap.value());
+    if (model.has_resident()) add(run.resident, fitted.resident.value());
     table.add(row);
   }
-  print_heading(model.runs.size() > kShownRuns ? "Peaks of the largest runs, and how far the model is off"
-                                               : "Peaks, and how far the model is off");
+  print_heading(runs.size() > kShownRuns ? "Peaks of the largest runs, and how far the model is off"
+                                         : "Peaks, and how far the model is off");
   table.print();
 }
 

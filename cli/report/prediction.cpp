@@ -43,7 +43,7 @@ void print_job(const fit::Model& model, const predict::Target& target, const Pre
   fmt::print("{}\n", wrapped(fmt::format("{}: {}", prediction.system, system), "  System  "));
 }
 
-void print_figures(const Prediction& prediction) {
+void print_figures(const fit::Model& model, const Prediction& prediction) {
   Table table({{""}, {"predicted", Align::right}, {"90% interval"}});
   const auto add = [&](const char* name, const std::optional<fit::Figure>& figure) {
     if (figure)
@@ -51,7 +51,7 @@ void print_figures(const Prediction& prediction) {
                  format_bytes(figure->low) + " to " + format_bytes(figure->high)});
   };
   add("heap, worst rank", prediction.heap);
-  add("resident, worst rank", prediction.resident);
+  if (model.has_resident()) add("resident, worst rank", prediction.resident);
   add("MPI, of that", prediction.mpi);
   add("fullest node", prediction.node);
   fmt::print("\n");
@@ -121,7 +121,7 @@ std::string verdict_in_words(const Prediction& prediction) {
 
 void print_prediction(const fit::Model& model, const predict::Target& target, const Prediction& prediction) {
   print_paragraph(verdict_in_words(prediction), style_of(prediction.verdict));
-  print_figures(prediction);
+  print_figures(model, prediction);
   print_job(model, target, prediction);
   if (prediction.job.limit) {
     fmt::print("  Limit   {} a node, after a margin of {:g}%\n", format_bytes(*prediction.job.limit),
@@ -132,7 +132,8 @@ void print_prediction(const fit::Model& model, const predict::Target& target, co
   if (prediction.transport) print_mpi_overhead(*prediction.transport);
 }
 
-void print_prediction_json(const predict::Target& target, const Prediction& prediction) {
+void print_prediction_json(const fit::Model& model, const predict::Target& target,
+                           const Prediction& prediction) {
   Json components = Json::array();
   for (const fit::Share& share : prediction.components) {
     components.push_back({{"name", share.name},
@@ -161,7 +162,7 @@ void print_prediction_json(const predict::Target& target, const Prediction& pred
               {"parameters", job.point.parameters},
               {"system", prediction.system},
               {"heap", json_of(prediction.heap)},
-              {"resident", json_of(prediction.resident)},
+              {"resident", model.has_resident() ? json_of(prediction.resident) : Json()},
               {"mpi", json_of(prediction.mpi)},
               {"node", json_of(prediction.node)},
               {"limit_bytes", known(job.limit)},

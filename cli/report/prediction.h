@@ -9,6 +9,7 @@ std::string verdict_in_words(const predict::Prediction& prediction);
 
 void print_prediction(const fit::Model& model, const predict::Target& target,
                       const predict::Prediction& prediction);
-void print_prediction_json(const predict::Target& target, const predict::Prediction& prediction);
+void print_prediction_json(const fit::Model& model, const predict::Target& target,
+                           const predict::Prediction& prediction);
 
 }  // namespace wm::cli

@@ -5,6 +5,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <iostream>
 
 #include "model/base/error.h"
 #include "model/base/units.h"
@@ -23,18 +24,20 @@ std::ifstream open_for_reading(const fs::path& path) {
 }
 
 std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
-  std::ifstream stream = open_for_reading(path);
+  const bool is_piped = path == "-";
+  std::ifstream file = is_piped ? std::ifstream() : open_for_reading(path);
+  std::istream& stream = is_piped ? std::cin : file;
+  const std::string name = is_piped ? "standard input" : path.string();
   std::string content;
   std::array<char, 1 << 16> buffer{};
   while (stream.read(buffer.data(), buffer.size()) || stream.gcount() > 0) {
     content.append(buffer.data(), static_cast<std::size_t>(stream.gcount()));
     if (content.size() > max_bytes) {
-      throw Error("{} is larger than the limit of {} for such a file. Check that it is the right one.",
-                  path.string(), format_bytes(static_cast<double>(max_bytes)));
+      throw Error("{} is larger than the limit of {} for such a file. Check that it is the right one.", name,
+                  format_bytes(static_cast<double>(max_bytes)));
     }
   }
-  if (content.empty())
-    throw Error("{} is empty. Check that it was written or copied in full.", path.string());
+  if (content.empty()) throw Error("{} is empty. Check that it was written or copied in full.", name);
   return content;
 }
 

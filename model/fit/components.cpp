@@ -72,7 +72,7 @@ class ComponentFitter {
     Series total;
     for (const MeasuredRun& run : model.runs) {
       points_.push_back(run.point);
-      total.bytes.push_back(profiles.from_tables || run.heap == 0 ? run.resident : run.heap);
+      total.bytes.push_back(run.heap > 0 ? run.heap : run.resident);
     }
     // Where every rank talks to all, "per peer" is only "per rank" again, and must not borrow better odds.
     const double far = kFar * points_.back().ranks;
@@ -83,12 +83,45 @@ class ComponentFitter {
     model.volume = volume_.term;
   }
 
+  /// The columns' components, or else the heap, and then whatever the peak has beyond those.
   void fit_table() {
-    Series peaks;
-    for (const MeasuredRun& run : model_.runs) peaks.bytes.push_back(run.resident);
-    const std::size_t whole =
-        add({"the whole rank", Kind::application, Pool::private_pages}, peaks, Habit::table);
-    model_.classes = {{"every rank", 1, {{"", {whole}}}, {}}};
+    const bool only_heap = !model_.has_resident();
+    Series rest;
+    for (const MeasuredRun& run : model_.runs) rest.bytes.push_back(only_heap ? run.heap : run.resident);
+    const Series peaks = rest;
+    ComponentList list;
+    const auto add_part = [&](const Component& component, const Series& series) {
+      if (!has_bytes(series)) return;
+      list.push_back(add(component, series, Habit::table));
+      for (std::size_t run = 0; run < runs_.size(); ++run)
+        rest.bytes[run] = std::max(rest.bytes[run] - component.touched * series.bytes[run], 0.0);
+    };
+    const Pool pool = only_heap ? Pool::heap : Pool::private_pages;
+    if (model_.has_heap() && !only_heap) {
+      Component heap{"the heap", Kind::application, Pool::heap};
+      Series series;
+      for (const MeasuredRun& run : model_.runs) {
+        series.bytes.push_back(run.heap);
+        heap.touched = std::min(heap.touched, run.resident / run.heap);
+      }
+      add_part(heap, series);
+    } else {
+      for (std::uint32_t c = 0; c < profiles_.components.size(); ++c) {
+        Series series;
+        for (const profile::RunProfile* run : runs_) series.bytes.push_back(bytes_of(run->parts, c));
+        add_part({profiles_.components[c].name, profiles_.components[c].kind, pool}, series);
+      }
+    }
+    if (!list.empty()) {  // A difference is as uncertain as the peak that it is taken from.
+      for (std::size_t run = 0; run < runs_.size(); ++run) {
+        rest.bytes[run] = std::floor(rest.bytes[run]);
+        rest.noise.push_back(kResidentNoise * peaks.bytes[run]);
+      }
+    }
+    if (has_bytes(rest))
+      list.push_back(add({list.empty() ? "the whole rank" : "the rest of the rank", Kind::application, pool},
+                         rest, Habit::table));
+    model_.classes = {{"every rank", 1, {{"", list}}, {}}};
   }
 
   void fit_traces() {

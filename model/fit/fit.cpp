@@ -7,6 +7,7 @@
 #include "model/base/error.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
+#include "model/fit/anchors.h"
 #include "model/fit/components.h"
 #include "model/fit/diagnosis.h"
 #include "model/fit/footprint.h"
@@ -120,11 +121,14 @@ MeasuredRun measured(const RunProfile& run) {
 Model fit_model(const profile::Profiles& profiles, Runs runs) {
   RunList complete;
   std::vector<MeasuredRun> unfinished;
+  std::vector<MeasuredRun> untraced;
   for (const RunProfile* run : runs) {
-    if (run->complete) {
-      complete.push_back(run);
-    } else {
+    if (!run->complete) {
       unfinished.push_back(measured(*run));
+    } else if (run->rank_profiles.empty() && !profiles.from_tables) {
+      untraced.push_back(measured(*run));
+    } else {
+      complete.push_back(run);
     }
   }
   require_enough(complete, unfinished.size());
@@ -138,6 +142,7 @@ Model fit_model(const profile::Profiles& profiles, Runs runs) {
   backtest(profiles, complete, model);
   model.warnings = diagnose(model);
   if (outlier) model.warnings.push_back(outlier->warning);
+  anchor(model, untraced);
   weigh_lower_bounds(model, std::move(unfinished));
   return model;
 }

@@ -5,7 +5,7 @@
 
 namespace wm::fit {
 
-inline constexpr std::size_t kMinRankCounts = 3;
+using profile::kMinRankCounts;
 inline constexpr std::size_t kMaxVariedParameters = 6;
 
 /// Fits all runs. Throws an Error, which says what to add, if they have too few rank counts.

@@ -41,6 +41,7 @@ struct Component {
   double touched = 1;       ///< the share of its bytes that is resident
   Estimate estimate{};
   std::vector<double> measured{};  ///< by run; NaN where a run says nothing
+  bool past_traces = false;  ///< known from anchors only: it sets in between the traces and the first anchor
 };
 
 /// Numbers are places in Model::components.
@@ -86,6 +87,7 @@ struct Model {
   bool from_tables = false;
   std::vector<MeasuredRun> runs;        ///< in order of rank count
   std::vector<MeasuredRun> unfinished;  ///< lower bounds
+  std::vector<MeasuredRun> anchors;     ///< untraced jobs that correct a model of traces, nearest first
   std::vector<Component> components;
   std::vector<RankClass> classes;  ///< the ordinary ranks come first
   ComponentList node_components;
@@ -95,6 +97,10 @@ struct Model {
   /// The laws' error that the runs cannot show, as a log standard deviation at twice the largest run.
   double drift = 0;
   std::vector<std::string> warnings;
+
+  /// A table may have only one of the two figures.
+  bool has_heap() const { return !from_tables || runs.back().heap > 0; }
+  bool has_resident() const { return !from_tables || runs.back().resident > 0; }
 
   /// The point with the peers that the model predicts for it, unless it has its own. Local peers take a
   /// millisecond to count, and only the traced transport's laws need them.

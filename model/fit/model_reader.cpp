@@ -62,6 +62,9 @@ class ModelParser {
     for (const YAML::Node& run : list(root, "runs", 1)) model_.runs.push_back(parse_run(run));
     for (const YAML::Node& run : list(root, "unfinished_runs")) model_.unfinished.push_back(parse_run(run));
     if (const YAML::Node test = root["backtest"]) model_.backtest = parse_backtest(test);
+    if (root["anchors"]) {
+      for (const YAML::Node& run : list(root, "anchors")) model_.anchors.push_back(parse_run(run));
+    }
     const Law size = law_in(root["problem_size"], text(root, "problem_size"));
     if (!size.summands.empty()) model_.volume = size.summands.front().term;
     for (const YAML::Node& component : list(root, "components"))
@@ -176,6 +179,7 @@ class ModelParser {
                         flag(node, "imbalance")};
     if (node["touched"]) component.touched = number(node, "touched", 0, 1);
     if (node["step"]) component.estimate.staircase = {number(node, "step", 0), number(node, "floor", 0)};
+    component.past_traces = flag(node, "past_traces");
     component.estimate.exact = flag(node, "exact");
     component.estimate.alternatives = parse_alternatives(field(node, "laws"));
     const std::string measured = text(node, "measured");

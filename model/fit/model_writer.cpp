@@ -38,6 +38,7 @@ class ModelEmitter {
          [&](const std::string& warning) { out_ << YAML::DoubleQuoted << warning; });
     list("runs", model.runs, [&](const MeasuredRun& run) { emit(run); });
     list("unfinished_runs", model.unfinished, [&](const MeasuredRun& run) { emit(run); });
+    if (!model.anchors.empty()) list("anchors", model.anchors, [&](const MeasuredRun& run) { emit(run); });
     if (model.communication)
       emit_model(*model.communication, out_ << YAML::Key << "communication" << YAML::Value);
     list("classes", model.classes, [&](const RankClass& rank_class) { emit(rank_class); });
@@ -127,6 +128,7 @@ class ModelEmitter {
     for (const auto& [key, is_set] : {std::pair("exact", estimate.exact),
                                       {"transport", component.transport},
                                       {"per_thread", component.per_thread},
+                                      {"past_traces", component.past_traces},
                                       {"imbalance", component.imbalance}}) {
       if (is_set) entry(key, true);
     }

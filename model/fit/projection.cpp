@@ -29,6 +29,8 @@ constexpr double kProgramDriftShare = 0.5;
 constexpr double kHiddenGrowthScatters = 4;
 constexpr double kLeastHiddenShare = 0.01;
 constexpr double kMostHiddenShare = 0.1;
+/// An anchor vouches for the sum and not for each part, so it takes only this much off the distance.
+constexpr double kAnchoredShare = 0.75;
 constexpr double kNormal95 = 1.6448536;
 
 double octaves_outside(const Model& model, double target, auto value) {
@@ -85,7 +87,14 @@ double distance_from_runs(const Model& model, const Point& point) {
 
 Projection::Projection(const Model& model, const Point& target, bool with_draws)
     : model_(model), target_(target), with_draws_(with_draws) {
-  drift_ = model.drift * std::pow(std::max(distance_from_runs(model, target), kRepeatDistance), kDriftPower);
+  double distance = distance_from_runs(model, target);
+  if (!model.anchors.empty() && distance > 0) {
+    onset_ = std::min(distance / distance_from_runs(model, model.anchors.front().point), 1.0);
+    const double anchored = std::min(distance, distance_from_runs(model, model.anchors.back().point));
+    if (target.ranks >= model.runs.front().point.ranks) distance -= kAnchoredShare * anchored;
+    if (target.ranks < model.runs.front().point.ranks && model.volume.factors.empty()) onset_ = 0;
+  }
+  drift_ = model.drift * std::pow(std::max(distance, kRepeatDistance), kDriftPower);
   const Point& largest = model.runs.back().point;
   for (const auto& parameter : largest.parameters) {
     const auto value = [&](const Point& at) { return at.parameters.at(parameter.first); };
@@ -96,6 +105,7 @@ Projection::Projection(const Model& model, const Point& target, bool with_draws)
 }
 
 double Projection::assumed_factor(const Component& component, const Term& term) const {
+  if (component.past_traces) return onset_;
   // What shrinks with more ranks is a share of the problem, and grows with the problem by the same power.
   const double exponent = term.rank_exponent();
   if (exponent < 0) return size_ratio_ == 1 ? 1 : std::pow(size_ratio_, -exponent);

@@ -30,6 +30,7 @@ class Projection {
   Point target_;
   bool with_draws_;
   double drift_ = 0;
+  double onset_ = 0;         ///< from 0 within the traces to 1 at the nearest anchor
   double size_ratio_ = 1;    ///< target / runs, over the parameters that were not varied
   double thread_ratio_ = 1;  ///< the same for threads
 };

@@ -38,7 +38,7 @@ Prediction assess(const fit::Model& model, const Target& target, fit::Footprint&
   prediction.connected_peers = prediction.transport ? prediction.transport->peers.total()
                                                     : peers_as_traced(model, target, prediction.job);
   prediction.resident = footprint.resident.figure();
-  if (!model.from_tables) prediction.heap = footprint.heap.figure();
+  if (model.has_heap()) prediction.heap = footprint.heap.figure();
   if (!model.from_tables || target.system) prediction.mpi = footprint.mpi.figure();
   if (prediction.job.nodes > 0) prediction.node = footprint.node.figure();
   prediction.verdict = verdict_on(prediction);
@@ -66,12 +66,18 @@ std::optional<double> takeover_of(const fit::Model& model, const fit::Scenario& 
   return above;
 }
 
+double largest_rank_count(const fit::Model& model) {
+  double largest = model.runs.back().point.ranks;
+  for (const fit::MeasuredRun& job : model.anchors) largest = std::max(largest, job.point.ranks);
+  return largest;
+}
+
 std::vector<std::string> warnings_for(const fit::Model& model, const Target& target,
                                       const Prediction& prediction) {
   const fit::Point& point = prediction.job.point;
   std::vector<std::string> warnings = model.warnings;
   std::ranges::move(fit::diagnose(model, point), std::back_inserter(warnings));
-  if (const double largest = model.runs.back().point.ranks; point.ranks > kFarBeyondRuns * largest) {
+  if (const double largest = largest_rank_count(model); point.ranks > kFarBeyondRuns * largest) {
     warnings.push_back(fmt::format(
         "This is {:.0f} times the largest run, and code that only runs at scale cannot be seen. A run at "
         "{} would narrow the interval.",
@@ -83,9 +89,14 @@ std::vector<std::string> warnings_for(const fit::Model& model, const Target& tar
   }
   if (prediction.job.limit && !prediction.node)
     warnings.emplace_back("The runs do not say how many ranks share a node. Add --ranks-per-node.");
+  if (!model.has_resident()) {
+    warnings.emplace_back(
+        "The runs measured only the heap, so a node's figure leaves out code, static data and stacks, and "
+        "errs low.");
+  }
   if (!target.system) return warnings;
 
-  if (model.from_tables) {
+  if (model.from_tables || std::ranges::any_of(model.components, &fit::Component::past_traces)) {
     warnings.emplace_back(
         "A table does not say how much of a peak was MPI's, so the target's transport is added on top. That "
         "errs high.");

@@ -13,17 +13,21 @@ std::map<std::string, double> parameters_for(const fit::Model& model, const Targ
   std::map<std::string, double> parameters = model.runs.back().point.parameters;
   std::vector<std::string> names;
   for (const auto& parameter : parameters) names.push_back(parameter.first);
-  for (const auto& given : target.parameters) {
+  std::map<std::string, double> asked;
+  for (const auto& [name, value] : target.parameters)  // The titles of a table have lost their case.
+    asked[parameters.contains(to_lower(name)) && !parameters.contains(name) ? to_lower(name) : name] = value;
+  for (const auto& given : asked) {
     if (parameters.contains(given.first)) continue;
     throw UsageError("the runs have no parameter {}. {}", given.first,
-                     names.empty() ? "Record it with `wmpredict trace --param`, and fit again."
-                                   : "They have " + list_in_words(names) + ".");
+                     names.empty()
+                         ? "Record it with `wmpredict trace --param`, or fit a table with --param-column."
+                         : "They have " + list_in_words(names) + ".");
   }
   for (auto& parameter : parameters) {
     const auto differs = [&](const fit::MeasuredRun& run) {
       return run.point.parameters.at(parameter.first) != parameter.second;
     };
-    if (const auto given = target.parameters.find(parameter.first); given != target.parameters.end()) {
+    if (const auto given = asked.find(parameter.first); given != asked.end()) {
       parameter.second = given->second;
     } else if (std::ranges::any_of(model.runs, differs)) {
       throw UsageError(

@@ -5,6 +5,8 @@
 
 #include "model/base/error.h"
 #include "model/base/files.h"
+#include "model/base/text.h"
+#include "model/importers/plain_text.h"
 #include "model/profile/table.h"
 #include "model/trace/libraries.h"
 #include "model/trace/names.h"
@@ -13,7 +15,8 @@ namespace wm::profile {
 namespace {
 
 bool is_trace(const std::string& path) {
-  if (!std::filesystem::is_regular_file(path)) return false;  // A pipe can be read only once.
+  if (path == importers::kStandardInput || !std::filesystem::is_regular_file(path))
+    return false;  // A pipe can be read only once.
   std::array<char, 8> start{};
   const auto length =
       static_cast<std::size_t>(open_for_reading(path).read(start.data(), start.size()).gcount());
@@ -82,15 +85,57 @@ Profiles load_traces(const std::vector<std::string>& paths, const InputOptions& 
   return profiles;
 }
 
-Profiles load_tables(const std::vector<std::string>& paths) {
-  Profiles profiles;
-  profiles.from_tables = true;
-  profiles.program = std::filesystem::path(paths.front()).filename();
-  for (const std::string& path : paths) {
-    std::ranges::move(parse_table(read_file(path, kMaxTableBytes), path, profiles.notes),
-                      std::back_inserter(profiles.runs));
+void check_count(std::size_t runs) {
+  if (runs > kMaxRuns)
+    throw Error("{} runs are past the limit of {}. Keep a few for each size.", runs, kMaxRuns);
+}
+
+void check_one_program(const std::vector<importers::Measurement>& rows) {
+  std::set<std::string> programs;
+  for (const importers::Measurement& row : rows) {
+    const auto is_same = [&](const std::string& known) {
+      return importers::matches_name(known, row.program) || importers::matches_name(row.program, known);
+    };
+    if (!row.program.empty() && std::ranges::none_of(programs, is_same)) programs.insert(row.program);
   }
-  return profiles;
+  if (programs.size() < 2) return;
+  throw Error(
+      "the jobs ran different programs ({}). Pick one with --job-name, or add --allow-different-programs.",
+      importers::list_briefly({programs.begin(), programs.end()}));
+}
+
+void load_tables(const std::vector<std::string>& paths, const InputOptions& options, Profiles& profiles) {
+  std::vector<importers::Measurement> rows;
+  for (const std::string& path : paths) {
+    importers::Import table = importers::import_runs(path, options.tables);
+    profiles.reading.push_back(table.describe_read());
+    std::ranges::move(table.describe_skipped(), std::back_inserter(profiles.reading));
+    for (const std::string& warning : table.warnings) profiles.notes.push_back(table.name + ": " + warning);
+    if (profiles.program.empty()) profiles.program = table.runs.front().program;
+    if (profiles.program.empty()) profiles.program = std::filesystem::path(table.name).filename();
+    std::ranges::move(table.runs, std::back_inserter(rows));
+    check_count(rows.size());
+  }
+  if (!options.allow_different_programs && options.tables.job_name.empty()) check_one_program(rows);
+  for (importers::Measurement& row : rows) {
+    for (const auto& [name, value] : options.parameters) {
+      if (!row.parameters.contains(to_lower(name))) row.parameters[name] = value;
+    }
+  }
+  add_table(rows, profiles);
+}
+
+/// Traces that are too few for laws of their own still add their peaks to a table.
+void reduce_if_few_traces(Profiles& profiles) {
+  std::set<double> counts;
+  for (const RunProfile& run : profiles.runs) {
+    if (run.complete && !run.rank_profiles.empty()) counts.insert(run.ranks);
+  }
+  if (profiles.from_tables || counts.size() >= kMinRankCounts) return;
+  reduce_to_table(profiles);
+  profiles.notes.push_back(fmt::format(
+      "Only the peaks of the traces are used. Traces at {} rank counts would give each component a law.",
+      kMinRankCounts));
 }
 
 void check_parameters(const std::vector<RunProfile>& runs) {
@@ -99,15 +144,12 @@ void check_parameters(const std::vector<RunProfile>& runs) {
   for (const RunProfile& run : runs) {
     for (const auto& parameter : fullest.parameters) {
       if (run.parameters.contains(parameter.first)) continue;
-      throw Error("{} has a value for {}, and {} has none. Give every run the same parameters.",
-                  fullest.source, parameter.first, run.source);
+      throw Error(
+          "{0} has a value for {1}, and {2} has none. Give every run the same parameters, or add --param "
+          "{1}=VALUE.",
+          fullest.source, parameter.first, run.source);
     }
   }
-}
-
-void check_count(std::size_t runs) {
-  if (runs > kMaxRuns)
-    throw Error("{} runs are past the limit of {}. Keep a few for each size.", runs, kMaxRuns);
 }
 
 }  // namespace
@@ -116,16 +158,18 @@ Profiles load_inputs(const std::vector<std::string>& paths, const InputOptions& 
   check_count(paths.size());
   std::vector<std::string> traces;
   std::vector<std::string> tables;
-  std::set<std::filesystem::path> seen;
+  std::set<std::string> seen;
   for (const std::string& path : paths) {
-    std::error_code ignored;
-    const std::filesystem::path real = std::filesystem::canonical(path, ignored);
-    if (real.empty() || seen.insert(real).second) (is_trace(path) ? traces : tables).push_back(path);
+    if (seen.insert(importers::identity_of(path)).second) (is_trace(path) ? traces : tables).push_back(path);
   }
-  Profiles profiles = tables.empty() ? load_traces(traces, options) : load_tables(tables);
-  if (!tables.empty() && !traces.empty()) {
-    throw Error("{} is a table and {} is a trace, and the two cannot be fitted together. Fit them apart.",
-                tables.front(), traces.front());
+  Profiles profiles = traces.empty() ? Profiles() : load_traces(traces, options);
+  for (RunProfile& run : profiles.runs)
+    run.parameters.insert(options.parameters.begin(), options.parameters.end());
+  if (!tables.empty()) {
+    if (!traces.empty())
+      profiles.reading.push_back("Read " + counted(static_cast<double>(traces.size()), "trace") + ".");
+    load_tables(tables, options, profiles);
+    reduce_if_few_traces(profiles);
   }
   check_count(profiles.runs.size());
   check_parameters(profiles.runs);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "model/importers/import.h"
 #include "model/profile/traces.h"
 
 namespace wm::profile {
@@ -12,8 +13,11 @@ inline constexpr std::size_t kMaxRuns = 2000;
 struct InputOptions {
   bool allow_different_programs = false;
   ShowProgress progress;
+  importers::Options tables;
+  trace::Parameters parameters;  ///< for runs that do not record them
 };
 
+/// Beside traces, the rows of tables are runs without rank profiles.
 /// Runs come in order of rank count. All have the same parameters.
 Profiles load_inputs(const std::vector<std::string>& paths, const InputOptions& options = {});
 

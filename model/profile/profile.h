@@ -9,6 +9,9 @@
 
 namespace wm::profile {
 
+/// A law needs runs at this many rank counts.
+inline constexpr std::size_t kMinRankCounts = 3;
+
 struct Step {
   std::uint32_t component = 0;
   double bytes = 0;
@@ -43,6 +46,7 @@ struct RunProfile {
   std::vector<RankProfile> rank_profiles;
   std::vector<Step> node_shared;  ///< the fullest node's resident bytes of each shared component
   std::optional<communication::Observation> communication;
+  std::vector<Step> parts;  ///< of the peak, where a table has components
 };
 
 struct Profiles {
@@ -53,6 +57,7 @@ struct Profiles {
   std::vector<double> touched;  ///< by component: the share of its bytes that is resident
   std::vector<RunProfile> runs;
   std::vector<std::string> notes;
+  std::vector<std::string> reading;  ///< what was read from each input, and what was skipped
 };
 
 }  // namespace wm::profile

@@ -1,18 +1,15 @@
-// Plain tables of measured peaks, one run a row:
-//
-//   ranks,peak_mib[,ranks_per_node][,threads][,further variables]
+// Runs of which only the peaks are known, as other tools measured them, made ready for a fit.
 #pragma once
 
-#include <string_view>
-
+#include "model/importers/import.h"
 #include "model/profile/profile.h"
 
 namespace wm::profile {
 
-inline constexpr std::size_t kMaxTableBytes = 16 << 20;
+/// Adds them to `profiles`. Where that has traces, they lend the rows what those do not say.
+void add_table(const std::vector<importers::Measurement>& rows, Profiles& profiles);
 
-/// `name` is for messages. What is skipped is explained in `notes`.
-std::vector<RunProfile> parse_table(std::string_view text, const std::string& name,
-                                    std::vector<std::string>& notes);
+/// Keeps only the peaks of the traces, as a table would have them.
+void reduce_to_table(Profiles& profiles);
 
 }  // namespace wm::profile

@@ -1,0 +1,57 @@
+#include "cli/input_options.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/parameters.h"
+#include "cli/report/terminal.h"
+#include "model/base/error.h"
+#include "model/importers/numbers.h"
+
+namespace wm::cli {
+
+namespace {
+
+bool has_piped_input() {
+  struct stat input {};
+  return fstat(STDIN_FILENO, &input) == 0 && !S_ISCHR(input.st_mode);
+}
+
+}  // namespace
+
+void InputOptions::declare(Options& options) {
+  options.texts(
+      "inputs", "", paths_,
+      "Traces, CSV tables, sacct output, Extra-P files, and TAU or Score-P directories; - is standard input");
+  options.text("--job-name", "PATTERN", tables_.job_name,
+               "Read only the jobs or steps of this name; * matches any text");
+  options.text("--ranks-column", "NAME", tables_.ranks_column,
+               "The column or Extra-P parameter that counts ranks");
+  options.text("--memory-column,--metric", "NAME", tables_.memory_column,
+               "The column or Extra-P metric with a rank's peak");
+  options.texts("--param-column", "NAME", tables_.parameter_columns,
+                "A column that gives the problem's size");
+  options.text("--unit", "UNIT", tables_.unit, "The unit of sizes that have none: B, KiB, MiB or GiB");
+  options.texts("--param", "NAME=VALUE", parameters_, "The problem size of runs that do not record it");
+  options.flag("--allow-different-programs", allow_different_programs_,
+               "Skip the check that all runs are of one program");
+}
+
+profile::Profiles InputOptions::load() const {
+  if (paths_.empty() && !has_piped_input())
+    throw UsageError("there are no inputs. Name traces or tables, or - to paste a table.");
+  if (!tables_.unit.empty() && !importers::bytes_per_unit(tables_.unit))
+    throw UsageError("--unit takes B, KiB, MiB or GiB, not '{}'.", tables_.unit);
+  profile::Profiles profiles = [&] {
+    Progress progress("Reading run");
+    return profile::load_inputs(paths_.empty() ? std::vector<std::string>{importers::kStandardInput} : paths_,
+                                {allow_different_programs_,
+                                 [&](std::size_t done, std::size_t total) { progress.show(done + 1, total); },
+                                 tables_, parse_parameters(parameters_)});
+  }();
+  for (const std::string& line : profiles.reading) print_note(line);
+  for (const std::string& note : profiles.notes) print_warning(note);
+  return profiles;
+}
+
+}  // namespace wm::cli

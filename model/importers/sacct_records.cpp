@@ -1,0 +1,211 @@
+#include "model/importers/sacct_records.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "model/base/error.h"
+#include "model/base/text.h"
+#include "model/importers/plain_text.h"
+#include "model/importers/sheet.h"
+
+namespace wm::importers {
+namespace {
+
+bool is_title_letter(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }
+
+/// 123, 123_4.0, 123+1.batch, 123_[5-9]
+bool is_job_id(std::string_view word) { return is_digits(word.substr(0, word.find_first_of("._+"))); }
+
+bool is_usage_field(const std::string& field) {
+  return is_one_of(field.substr(0, 3), {"max", "ave", "min"}) || field.starts_with("tresusage");
+}
+
+bool is_job_field(const std::string& field) {
+  return is_one_of(field, {"partition", "user", "group", "uid", "timelimit", "qos", "reqmem", "reqtres",
+                           "priority", "workdir"});
+}
+
+Cells cells_of(std::string_view line, char delimiter) {
+  if (delimiter == ' ') return words_of(line);
+  const std::vector<Row> rows = split_rows(line, delimiter);
+  return rows.empty() ? Cells() : rows.front().cells;
+}
+
+/// The columns under one header line.
+class Layout {
+ public:
+  /// Has no fields unless the line is a header of sacct's.
+  explicit Layout(std::string_view line) {
+    const auto* mark =
+        std::ranges::find_if(line, [](char c) { return !is_title_letter(c) && c != ' ' && c != '"'; });
+    delimiter_ = mark != line.end() ? *mark : ' ';
+    ends_with_delimiter_ = line.ends_with(delimiter_);
+    const std::string lower = to_lower(line);
+    if (!contains(lower, "jobid") && !contains(lower, "maxrss")) return;
+    const Cells titles = cells_of(line, delimiter_);
+    if (titles.size() > kMaxColumns) return;
+    for (const std::string& title : titles) {
+      fields_.push_back(sacct_field(title));
+      // A table that somebody made from sacct's figures has titles of their own for ranks or memory.
+      const Title meaning(title);
+      const bool is_foreign = (meaning.role == Role::ranks && fields_.back() != "ntasks") ||
+                              !meaning.unit.empty() || meaning.role == Role::problem_size ||
+                              meaning.key.starts_with("peak") || meaning.key.starts_with("mem");
+      if (is_foreign || !std::ranges::all_of(title, is_title_letter)) {
+        fields_.clear();
+        return;
+      }
+    }
+    const auto known = std::ranges::count_if(fields_, [](const std::string& field) {
+      return is_one_of(
+          field, {"jobid", "jobname", "maxrss", "ntasks", "ncpus", "nnodes", "state", "elapsed", "exitcode"});
+    });
+    if (known < 2) fields_.clear();
+  }
+
+  bool is_header() const { return !fields_.empty(); }
+
+  void set_rule(std::string_view line) {
+    ends_.clear();
+    for (std::size_t at = 0; at < line.size(); ++at) {
+      if (line[at] == '-' && (at + 1 == line.size() || line[at + 1] != '-')) ends_.push_back(at + 1);
+    }
+  }
+
+  /// No fields for a line that is not a job or a step.
+  SacctRecord record_in(std::string_view line, std::size_t number, const std::string& name) const {
+    const Cells cells = delimiter_ == ' ' ? aligned_cells(line) : delimited_cells(line);
+    const Cells words = words_of(line);
+    const bool starts_with_id = fields_.front() == "jobid" && words.size() > 1 && is_job_id(words.front());
+    if (cells.empty() && (starts_with_id || std::ranges::any_of(words, [](const std::string& word) {
+                            return is_job_id(word) && contains(word, ".");
+                          }))) {
+      throw Error("{}:{} does not line up with the header. Run sacct with -P, and save its output to a file.",
+                  name, number);
+    }
+    SacctRecord record{number, {}};
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      std::string& value = record.fields[fields_[i]];
+      if (value.empty()) value = cells[i];
+    }
+    const bool is_job = record.has("jobid") ? is_job_id(record["jobid"])
+                                            : record["maxrss"].empty() || has_digit(record["maxrss"]);
+    if (!is_job) record.fields.clear();
+    return record;
+  }
+
+ private:
+  Cells delimited_cells(std::string_view line) const {
+    Cells cells = cells_of(line, delimiter_);
+    const auto delimiters = static_cast<std::size_t>(std::ranges::count(line, delimiter_));
+    if (cells.empty() || delimiters + 1 < fields_.size()) return {};
+    // sacct does not quote a job name that holds the delimiter.
+    const std::size_t expected = fields_.size() - (ends_with_delimiter_ ? 0 : 1);
+    const auto name = static_cast<std::size_t>(std::ranges::find(fields_, "jobname") - fields_.begin());
+    if (!contains(line, "\"")) cells.resize(std::min(delimiters + 1, kMaxColumns));
+    while (cells.size() > expected + 1 && name < fields_.size()) {
+      cells[name] += delimiter_ + cells[name + 1];
+      cells.erase(cells.begin() + static_cast<std::ptrdiff_t>(name) + 1);
+    }
+    cells.resize(fields_.size());
+    return cells;
+  }
+
+  /// By the dashes under the header, as sacct wrote it. None if a value crosses from one column to the next.
+  Cells sliced_cells(std::string_view line) const {
+    if (ends_.size() != fields_.size() || !trim(line.substr(std::min(ends_.back(), line.size()))).empty())
+      return {};
+    Cells cells;
+    std::size_t start = 0;
+    for (const std::size_t end : ends_) {
+      if (end < line.size() && line[end] != ' ') return {};
+      cells.emplace_back(trim(line.substr(std::min(start, line.size()), end - start)));
+      const std::string& field = fields_[cells.size() - 1];
+      if (contains(cells.back(), " ") &&
+          (is_usage_field(field) || is_one_of(field, {"jobid", "ntasks", "ncpus", "nnodes"})))
+        return {};
+      start = end;
+    }
+    return cells;
+  }
+
+  /// A paste that lost its alignment is read by words, knowing which cells jobs and steps leave empty.
+  Cells aligned_cells(std::string_view line) const {
+    Cells words = words_of(line);
+    if (const auto by = std::ranges::find(words, "by"); by != words.end() && by + 1 != words.end())
+      words.erase(by, by + 2);
+    if (Cells cells = sliced_cells(line); !cells.empty() && is_plausible(cells)) return cells;
+    const std::initializer_list<bool (*)(const std::string&)> kinds_of_line{
+        [](const std::string&) { return false; }, is_job_field,
+        [](const std::string& field) { return is_job_field(field) && field != "reqmem"; },
+        [](const std::string& field) { return is_usage_field(field) || field == "ntasks"; },
+        [](const std::string& field) { return is_usage_field(field) || is_job_field(field); }};
+    for (const auto is_empty : kinds_of_line) {
+      if (fields_.size() != words.size() + std::ranges::count_if(fields_, is_empty)) continue;
+      Cells cells;
+      auto word = words.begin();
+      for (const std::string& field : fields_) cells.push_back(is_empty(field) ? "" : *word++);
+      if (is_plausible(cells)) return cells;
+    }
+    return {};
+  }
+
+  bool is_plausible(const Cells& cells) const {
+    const bool is_job = fields_.front() == "jobid" && !contains(cells.front(), ".");
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::string& field = fields_[i];
+      if (cells[i].empty()) continue;
+      const bool starts_with_digit = has_digit(cells[i].substr(0, 1));
+      if (is_one_of(field, {"ntasks", "ncpus", "nnodes", "maxrss", "reqmem"}) &&
+          (!starts_with_digit || contains(cells[i], ":")))
+        return false;
+      if (field == "state" && starts_with_digit) return false;
+      if (field == "maxrss" && is_job && std::ranges::count(cells, "") > 0) return false;
+    }
+    return true;
+  }
+
+  Cells fields_;
+  char delimiter_ = ' ';
+  bool ends_with_delimiter_ = false;  ///< as with sacct -p
+  std::vector<std::size_t> ends_;     ///< of the runs of dashes
+};
+
+}  // namespace
+
+bool has_job_steps(std::string_view text) {
+  return contains(text, ".batch") || contains(text, ".bat+") || contains(text, ".ba+");
+}
+
+std::string sacct_field(std::string_view title) {
+  std::string field = to_lower(title);
+  std::erase(field, '_');
+  if (field == "jobidraw") return "jobid";
+  const auto starts = [&](std::string_view whole, std::size_t least) {
+    return field.size() >= least && whole.starts_with(field);
+  };
+  if (starts("alloccpus", 2) || starts("ncpus", 2)) return "ncpus";
+  if (starts("nnodes", 2) || starts("allocnodes", 6)) return "nnodes";
+  return starts("ntasks", 2) ? "ntasks" : field;
+}
+
+std::vector<SacctRecord> read_sacct_records(std::string_view text, const std::string& name) {
+  std::vector<SacctRecord> records;
+  Layout layout("");
+  std::size_t number = 0;
+  for (const std::string_view line : split(text, "\n")) {
+    ++number;
+    if (trim(line).empty() || trim(line).starts_with('#')) continue;
+    if (Layout next(trim(line)); next.is_header()) {
+      layout = std::move(next);
+    } else if (is_rule(line)) {
+      layout.set_rule(line);
+    } else if (layout.is_header()) {
+      if (SacctRecord record = layout.record_in(line, number, name); !record.fields.empty())
+        records.push_back(std::move(record));
+    }
+  }
+  return records;
+}
+
+}  // namespace wm::importers

@@ -1,0 +1,33 @@
+// The lines of sacct's output, as fields by name: parsable, or aligned and pasted from a terminal.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wm::importers {
+
+/// One job or one step.
+struct SacctRecord {
+  std::size_t line = 0;
+  std::map<std::string, std::string, std::less<>> fields;  ///< by sacct_field of the title
+
+  bool has(std::string_view field) const { return fields.contains(field); }
+  /// Empty if there is no such column.
+  std::string operator[](std::string_view field) const {
+    const auto found = fields.find(field);
+    return found != fields.end() ? found->second : "";
+  }
+};
+
+/// In lower case, with synonyms joined and cut titles completed: "Alloc" and "AllocCPUS" give "ncpus".
+std::string sacct_field(std::string_view title);
+
+/// Whether it names a step that only sacct would, with a header or without.
+bool has_job_steps(std::string_view text);
+
+/// None if this is not sacct's output. Prompts and other lines around it are passed over.
+std::vector<SacctRecord> read_sacct_records(std::string_view text, const std::string& name);
+
+}  // namespace wm::importers

@@ -1,0 +1,282 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "model/base/error.h"
+#include "model/base/text.h"
+#include "model/importers/columns.h"
+#include "model/importers/numbers.h"
+#include "model/importers/plain_text.h"
+#include "model/importers/readers.h"
+#include "model/importers/sacct_records.h"
+
+namespace wm::importers {
+namespace {
+
+/// Repeats of one run differ by less than this, and so may rounded components from their total.
+constexpr double kRepeatSpread = 1.1;
+constexpr double kRoundingSpread = 1.02;
+
+bool is_summary(const Row& row) {
+  return std::ranges::any_of(row.cells, [](const std::string& cell) {
+    return is_one_of(to_lower(cell), {"total", "total:", "totals", "sum", "grand total", "average", "mean"});
+  });
+}
+
+double sum_of(const std::map<std::string, double>& components) {
+  double sum = 0;
+  for (const auto& component : components) sum += component.second;
+  return sum;
+}
+
+class SheetReader {
+ public:
+  SheetReader(Sheet sheet, const Options& options, Import& result)
+      : sheet_(std::move(sheet)),
+        options_(options),
+        result_(result),
+        columns_(choose_columns(sheet_, options, result)) {}
+
+  void read() {
+    std::erase_if(sheet_.rows, [&](const Row& row) {
+      const char* reason = reason_to_skip(row);
+      if (reason != nullptr) result_.skipped[reason].push_back(fmt::format("line {}", row.line));
+      return reason != nullptr;
+    });
+    choose_decimal_marks();
+    for (const Row& row : sheet_.rows) result_.runs.push_back(run_in(row));
+    check_components();
+    for (const std::size_t column : columns_.others) {
+      if (explains_peaks(column)) {
+        columns_.parameters.push_back(column);
+      } else {
+        result_.skipped["not known as a problem size (--param-column makes it one)"].push_back(
+            "column " + title(column).text);
+      }
+    }
+    for (const std::size_t column : columns_.parameters) add_parameter(column);
+    describe();
+  }
+
+ private:
+  const Title& title(std::size_t column) const { return sheet_.titles[column]; }
+
+  const char* reason_to_skip(const Row& row) const {
+    const bool is_note = std::ranges::count(row.cells, "") + 1 == std::ssize(row.cells);
+    if (is_summary(row)) return "a summary of other rows";
+    if (!has_digit(row.cells[columns_.ranks]) || row.cells[columns_.ranks].starts_with('#') ||
+        (is_note && !is_digits(row.cells[columns_.ranks]))) {
+      return "no rank count";
+    }
+    const auto is_named = [&](Columns::Place column) {
+      return column && matches_name(options_.job_name, row.cells[*column]);
+    };
+    if (!options_.job_name.empty() && (columns_.job_name || columns_.program) &&
+        !is_named(columns_.job_name) && !is_named(columns_.program)) {
+      return "another name than --job-name";
+    }
+    const auto is_given = [&](std::size_t column) {
+      return has_digit(row.cells[column]) && !row.cells[column].starts_with('#');
+    };
+    const Columns::Place peak = columns_.resident ? columns_.resident : columns_.heap;
+    const bool is_measured = peak ? is_given(*peak) && Numeral(row.cells[*peak]).value() != 0.0
+                                  : std::ranges::all_of(columns_.components, is_given);
+    return is_measured ? nullptr : "no memory figure";
+  }
+
+  /// Each column speaks for itself if it can, then the other columns do, and last the separator.
+  void choose_decimal_marks() {
+    for (std::size_t column = 0; column < sheet_.titles.size(); ++column) {
+      std::vector<Numeral> numerals;
+      for (const Row& row : sheet_.rows) numerals.emplace_back(row.cells[column]);
+      const bool whole = column == columns_.ranks || column == columns_.nodes;
+      marks_.push_back(mark_of_column(numerals, whole));
+    }
+    const bool has_points = std::ranges::count(marks_, DecimalMark::point) > 0;
+    const bool has_commas = std::ranges::count(marks_, DecimalMark::comma) > 0;
+    if (has_points != has_commas) shared_mark_ = has_points ? DecimalMark::point : DecimalMark::comma;
+  }
+
+  std::optional<double> number_in(const Row& row, std::size_t column) const {
+    const Numeral numeral(row.cells[column]);
+    const DecimalMark mark = marks_[column] != DecimalMark::unknown ? marks_[column] : shared_mark_;
+    if (mark != DecimalMark::unknown || !numeral.is_ambiguous()) return numeral.value(mark);
+    // Spreadsheets separate cells with semicolons where the comma is the decimal mark.
+    const DecimalMark usual = sheet_.separator == ';' ? DecimalMark::comma : DecimalMark::point;
+    if (numeral.mark_if_whole() != usual) return numeral.value(usual);
+    throw Error(
+        "{}:{}: the mark in '{}' may stand for thousands or for decimals. Save the column without thousands "
+        "separators, or with two or four decimals.",
+        result_.name, row.line, row.cells[column]);
+  }
+
+  std::optional<double> bare_number_in(const Row& row, std::size_t column) const {
+    const std::string unit = Numeral(row.cells[column]).unit();
+    return unit.empty() || title(column).is_called(unit) ? number_in(row, column) : std::nullopt;
+  }
+
+  double count_in(const Row& row, Columns::Place column) const {
+    if (!column || !has_digit(row.cells[*column])) return 0;
+    const auto number = bare_number_in(row, *column);
+    if (!number || !is_count(*number)) refuse(row, *column, "a whole number from 1 up");
+    return *number;
+  }
+
+  double bytes_in(const Row& row, Columns::Place column) const {
+    if (!column || !has_digit(row.cells[*column])) return 0;
+    const auto number = number_in(row, *column);
+    if (number == 0.0) return 0;
+    std::string unit = Numeral(row.cells[*column]).unit();
+    if (unit.empty()) unit = title(*column).unit.empty() ? options_.unit : title(*column).unit;
+    if (number && unit.empty()) {
+      throw Error(
+          "{}:{}: '{}' has no unit, and neither has its column, {}. Add one to the title, as in peak_mib, or "
+          "give --unit.",
+          result_.name, row.line, row.cells[*column], title(*column).text);
+    }
+    const double bytes = number.value_or(0) * bytes_per_unit(unit).value_or(0);
+    if (!is_size(bytes)) refuse(row, *column, "a positive size");
+    return bytes;
+  }
+
+  bool is_complete(const Row& row) const {
+    return !columns_.state || is_one_of(to_lower(row.cells[*columns_.state]),
+                                        {"", "completed", "complete", "cd", "ok", "done", "finished",
+                                         "success", "successful", "succeeded", "pass", "passed", "0"});
+  }
+
+  Measurement run_in(const Row& row) const {
+    Measurement run;
+    run.source = fmt::format("{}:{}", result_.name, row.line);
+    if (columns_.program) run.program = to_lower(row.cells[*columns_.program]);
+    run.ranks = count_in(row, columns_.ranks);
+    run.threads = count_in(row, columns_.threads);
+    if (columns_.counts_cores) run.ranks = std::ceil(run.ranks / std::max(run.threads, 1.0));
+    run.ranks_per_node = std::min(count_in(row, columns_.ranks_per_node), run.ranks);
+    if (const double nodes = count_in(row, columns_.nodes); nodes > 0 && run.ranks_per_node == 0)
+      run.ranks_per_node = std::ceil(run.ranks / nodes);
+    run.heap = bytes_in(row, columns_.heap);
+    run.resident = bytes_in(row, columns_.resident);
+    for (const std::size_t column : columns_.components)
+      run.components[title(column).key] += bytes_in(row, column);
+    if (!columns_.resident && !columns_.heap) run.resident = sum_of(run.components);
+    if (run.resident + run.heap == 0) refuse(row, columns_.components.front(), "a positive size");
+    run.complete = is_complete(row);
+    return run;
+  }
+
+  void check_components() {
+    const auto overflows = [](const Measurement& run) {
+      return sum_of(run.components) > kRoundingSpread * run.resident;
+    };
+    const auto has_gap = [&](const Row& row) {
+      return !std::ranges::all_of(columns_.components,
+                                  [&](std::size_t column) { return has_digit(row.cells[column]); });
+    };
+    const bool has_gaps = std::ranges::any_of(sheet_.rows, has_gap);
+    if (!has_gaps && std::ranges::none_of(result_.runs, overflows)) return;
+    for (const std::size_t column : std::exchange(columns_.components, {})) {
+      result_
+          .skipped[has_gaps ? "components need a value in every row"
+                            : "as components they would add up to more than the peak"]
+          .push_back("column " + title(column).text);
+    }
+    for (Measurement& run : result_.runs) run.components.clear();
+  }
+
+  /// Whether runs at one rank count differ in their peaks, and this column tells them apart.
+  bool explains_peaks(std::size_t column) const {
+    std::map<double, std::size_t> first_at;
+    bool explains = false;
+    for (std::size_t i = 0; i < result_.runs.size(); ++i) {
+      const Numeral numeral(sheet_.rows[i].cells[column]);
+      if (!numeral.unit().empty() || !is_parameter_value(numeral.value(DecimalMark::point).value_or(0)))
+        return false;
+      const Measurement& run = result_.runs[i];
+      if (!run.complete) continue;
+      const std::size_t first = first_at.try_emplace(run.ranks, i).first->second;
+      const Measurement& other = result_.runs[first];
+      const double ratio = (run.resident + run.heap) / (other.resident + other.heap);
+      explains |= std::max(ratio, 1 / ratio) > kRepeatSpread && run.threads == other.threads &&
+                  sheet_.rows[i].cells[column] != sheet_.rows[first].cells[column];
+    }
+    return explains && is_identifier(title(column).key);
+  }
+
+  void add_parameter(std::size_t column) {
+    const auto is_number = [&](const Row& row) {
+      const Numeral numeral(row.cells[column]);
+      return numeral.value(DecimalMark::point) && numeral.unit().empty();
+    };
+    const auto is_as_first = [&](const Row& row) {
+      return row.cells[column] == sheet_.rows.front().cells[column];
+    };
+    if (std::ranges::none_of(sheet_.rows, is_number) && std::ranges::all_of(sheet_.rows, is_as_first)) {
+      result_.skipped["the same text in every row"].push_back("column " + title(column).text);
+      return;
+    }
+    if (!is_identifier(title(column).key)) {
+      throw Error("{}: '{}' cannot name a parameter. Use letters, digits and underscores.", result_.name,
+                  title(column).text);
+    }
+    for (std::size_t i = 0; i < result_.runs.size(); ++i) {
+      const double value = bare_number_in(sheet_.rows[i], column).value_or(0);
+      if (!is_parameter_value(value))
+        refuse(sheet_.rows[i], column, "a positive number, as it is a problem size");
+      result_.runs[i].parameters[title(column).key] = value;
+    }
+  }
+
+  void describe() {
+    std::vector<std::string> uses{"ranks in " + title(columns_.ranks).text};
+    if (columns_.resident) uses.push_back("resident memory in " + title(*columns_.resident).text);
+    if (columns_.heap) uses.push_back("the heap in " + title(*columns_.heap).text);
+    std::vector<std::string> parts;
+    for (const std::size_t column : columns_.components) parts.push_back(title(column).text);
+    if (!parts.empty())
+      uses.push_back((columns_.resident ? "components in " : "the peak as the sum of ") +
+                     list_briefly(parts));
+    if (!result_.runs.empty()) {
+      for (const auto& parameter : result_.runs.front().parameters)
+        uses.push_back("the parameter " + parameter.first);
+    }
+    result_.format = "a table, with " + list_in_words(uses);
+    if (columns_.counts_cores && !columns_.threads) {
+      result_.warnings.push_back(
+          fmt::format("Column {} is taken as ranks. If ranks had several cores, add a column of threads.",
+                      title(columns_.ranks).text));
+    }
+  }
+
+  [[noreturn]] void refuse(const Row& row, std::size_t column, const char* expected) const {
+    throw Error("{}:{}: {} is '{}', but must be {}. Mend or remove the row.", result_.name, row.line,
+                title(column).text, row.cells[column].substr(0, 40), expected);
+  }
+
+  Sheet sheet_;
+  const Options& options_;
+  Import& result_;
+  Columns columns_;
+  std::vector<DecimalMark> marks_;
+  DecimalMark shared_mark_ = DecimalMark::unknown;
+};
+
+}  // namespace
+
+void read_spreadsheet(std::string_view text, const Options& options, Import& result) {
+  std::optional<Sheet> sheet = find_sheet(text, options, result.name);
+  if (!sheet && has_job_steps(text))
+    throw Error("{} looks like sacct output without its header. Run sacct without -n, or add the titles.",
+                result.name);
+  if (!sheet) {
+    throw Error(
+        "{} has no memory data in a known form: it is not a trace, sacct output, an Extra-P file or a TAU "
+        "profile, "
+        "and it has no header such as ranks,peak_mib. Add one, or name the columns with --ranks-column and "
+        "--memory-column.",
+        result.name);
+  }
+  SheetReader(std::move(*sheet), options, result).read();
+}
+
+}  // namespace wm::importers
