@@ -119,8 +119,10 @@ enum class Table : std::uint8_t {
   peers,
   objects,
   collectives,
+  calls,
+  events,  ///< the ring of events.h; only in a live file
 };
-inline constexpr std::size_t kTableCount = 11;
+inline constexpr std::size_t kTableCount = 13;
 
 struct Extent {
   std::uint64_t offset;
@@ -144,6 +146,7 @@ struct Process {
   std::uint64_t peak_resident_bytes;
   Resident at_resident_peak;
   std::uint64_t tracer_resident_bytes;
+  std::uint64_t event_bytes;  ///< the length of the log of events
   std::uint32_t most_pending_requests;
   std::uint8_t communication_recorded;
   Ending ending;
@@ -153,6 +156,7 @@ struct Process {
   std::uint8_t had_children;
   std::uint8_t exact;
   std::uint8_t allocator_hidden;  ///< another malloc comes before the tracer's
+  std::uint8_t events_lost;       ///< the log of events ends early
   std::uint8_t gave_up;           ///< recording stopped early
 };
 

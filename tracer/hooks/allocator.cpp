@@ -66,11 +66,11 @@ bool is_in_allocator(std::uintptr_t address) {
          module == recorder::modules::find(reinterpret_cast<std::uintptr_t>(next_allocator.malloc));
 }
 
-void note_release(const void* pointer) {
+void note_release(const void* pointer, Call call) {
   if (pointer == nullptr || !recorder::should_record_release()) return;
   const recorder::Inside guard;
   const recorder::KeepErrno keep_errno;
-  recorder::ledger::releasing(pointer);
+  recorder::ledger::releasing(pointer, call);
 }
 
 }  // namespace wm::hooks

@@ -9,6 +9,8 @@
 
 namespace wm::hooks {
 
+using format::Call;
+
 struct Allocator {
   void* (*malloc)(std::size_t);
   void (*free)(void*);
@@ -26,7 +28,7 @@ bool is_bootstrap_block(const void* pointer);
 bool is_in_allocator(std::uintptr_t address);
 
 /// Runs `allocate` for a call that gates::lets_pass() did not wave through.
-template <typename Allocate>
+template <Call Function, typename Allocate>
 void* allocate_and_record(recorder::Caller caller, std::size_t size, Allocate allocate) {
   const recorder::gates::Weight weight = recorder::gates::weigh(caller, size);
   if (weight.skipped() || !recorder::should_record()) return allocate();
@@ -34,19 +36,20 @@ void* allocate_and_record(recorder::Caller caller, std::size_t size, Allocate al
   void* pointer = allocate();
   const recorder::KeepErrno keep_errno;
   if (pointer != nullptr) {
-    recorder::ledger::allocated(caller, pointer, size, weight);
+    recorder::ledger::allocated(caller, pointer, size, weight, Function);
   } else if (size > 0) {
     recorder::ledger::failed(caller, size);
   }
   return pointer;
 }
 
-template <typename Allocate>
+template <Call Function, typename Allocate>
 [[gnu::always_inline]] inline void* traced(recorder::Caller caller, std::size_t size, Allocate allocate) {
-  return recorder::gates::lets_pass(caller, size) ? allocate() : allocate_and_record(caller, size, allocate);
+  return recorder::gates::lets_pass(caller, size) ? allocate()
+                                                  : allocate_and_record<Function>(caller, size, allocate);
 }
 
 /// Call before a block is freed, if blocks::may_be_tracked().
-void note_release(const void* pointer);
+void note_release(const void* pointer, Call call);
 
 }  // namespace wm::hooks

@@ -9,6 +9,7 @@
 namespace {
 
 using wm::hooks::allocate_and_record;
+using wm::hooks::Call;
 using wm::hooks::Next;
 using wm::hooks::next_allocator;
 using wm::hooks::traced;
@@ -32,12 +33,12 @@ std::size_t saturated_product(std::size_t count, std::size_t size) {
 
 // Out of line, so that the fast paths need no stack frame.
 [[gnu::noinline]] void* record_malloc(std::size_t size, Caller caller) {
-  return allocate_and_record(caller, size, [=] { return next_allocator.malloc(size); });
+  return allocate_and_record<Call::malloc>(caller, size, [=] { return next_allocator.malloc(size); });
 }
 
 [[gnu::noinline]] void record_free(void* pointer) {
   if (wm::hooks::is_bootstrap_block(pointer)) return;
-  wm::hooks::note_release(pointer);
+  wm::hooks::note_release(pointer, Call::free);
   next_allocator.free(pointer);
 }
 
@@ -57,7 +58,7 @@ void* resize_tracked(recorder::Block block, Caller caller, void* old, std::size_
     recorder::ledger::drop(block);
     if (recorder::gates::lets_pass(caller, size)) return pointer;
     const auto weight = recorder::gates::weigh(caller, size);
-    if (!weight.skipped()) recorder::ledger::allocated(caller, pointer, size, weight);
+    if (!weight.skipped()) recorder::ledger::allocated(caller, pointer, size, weight, Call::realloc);
   }
   return pointer;
 }
@@ -80,7 +81,7 @@ void* resize(Caller caller, void* old, std::size_t size) {
     }
     if (block) return resize_tracked(*block, caller, old, size);
   }
-  return traced(caller, size, [=] { return next_allocator.realloc(old, size); });
+  return traced<Call::realloc>(caller, size, [=] { return next_allocator.realloc(old, size); });
 }
 
 }  // namespace
@@ -102,8 +103,8 @@ WM_HOOK void free(void* pointer) noexcept {
 }
 
 WM_HOOK void* calloc(std::size_t count, std::size_t size) noexcept {
-  return traced(WM_CALLER(), saturated_product(count, size),
-                [=] { return next_allocator.calloc(count, size); });
+  return traced<Call::calloc>(WM_CALLER(), saturated_product(count, size),
+                              [=] { return next_allocator.calloc(count, size); });
 }
 
 WM_HOOK void* realloc(void* old, std::size_t size) noexcept { return resize(WM_CALLER(), old, size); }
@@ -117,7 +118,7 @@ WM_HOOK int posix_memalign(void** result, std::size_t alignment, std::size_t siz
   if (alignment < sizeof(void*) || !std::has_single_bit(alignment))
     return next_posix_memalign(result, alignment, size);
   int error = 0;
-  traced(WM_CALLER(), size, [&]() -> void* {
+  traced<Call::posix_memalign>(WM_CALLER(), size, [&]() -> void* {
     error = next_posix_memalign(result, alignment, size);
     return error == 0 ? *result : nullptr;
   });
@@ -125,17 +126,17 @@ WM_HOOK int posix_memalign(void** result, std::size_t alignment, std::size_t siz
 }
 
 WM_HOOK void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  return traced(WM_CALLER(), size, [=] { return next_aligned_alloc(alignment, size); });
+  return traced<Call::aligned_alloc>(WM_CALLER(), size, [=] { return next_aligned_alloc(alignment, size); });
 }
 
 WM_HOOK void* memalign(std::size_t alignment, std::size_t size) noexcept {
-  return traced(WM_CALLER(), size, [=] { return next_memalign(alignment, size); });
+  return traced<Call::memalign>(WM_CALLER(), size, [=] { return next_memalign(alignment, size); });
 }
 
 WM_HOOK void* valloc(std::size_t size) noexcept {
-  return traced(WM_CALLER(), size, [=] { return next_valloc(size); });
+  return traced<Call::valloc>(WM_CALLER(), size, [=] { return next_valloc(size); });
 }
 
 WM_HOOK void* pvalloc(std::size_t size) noexcept {
-  return traced(WM_CALLER(), size, [=] { return next_pvalloc(size); });
+  return traced<Call::pvalloc>(WM_CALLER(), size, [=] { return next_pvalloc(size); });
 }

@@ -6,6 +6,7 @@
 
 #include "tracer/hooks/mpi/objects.h"
 #include "tracer/hooks/next.h"
+#include "tracer/recorder/events.h"
 #include "tracer/recorder/ledger.h"
 #include "tracer/recorder/lifecycle.h"
 #include "tracer/recorder/monitor.h"
@@ -18,6 +19,10 @@ using wm::hooks::mpi::Handle;
 using wm::recorder::ledger::LibrarySetUp;
 namespace mpi = wm::hooks::mpi;
 namespace recorder = wm::recorder;
+
+constinit recorder::events::Function traced_init{"MPI_Init"};
+constinit recorder::events::Function traced_init_thread{"MPI_Init_thread"};
+constinit recorder::events::Function traced_finalize{"MPI_Finalize"};
 
 template <typename Function>
 Function* mpi_function(const char* name) {
@@ -59,6 +64,7 @@ void measure_before_teardown() {
 template <typename Finalize>
 int finalize(recorder::Caller caller, Finalize& next) {
   const LibrarySetUp set_up(caller);
+  const recorder::events::Visit visit(traced_finalize);
   mpi::stop_watching();
   measure_before_teardown();
   const int status = next();
@@ -78,11 +84,13 @@ int abort_job(Abort& next, Handle communicator, int code) {
   WM_HOOK int prefix##_Init(int* count, char*** arguments) {                                \
     static constinit Next<int(int*, char***)> next{#prefix "_Init"};                        \
     const LibrarySetUp set_up(WM_CALLER());                                                 \
+    const recorder::events::Visit visit(traced_init);                                       \
     return after_init(next(count, arguments));                                              \
   }                                                                                         \
   WM_HOOK int prefix##_Init_thread(int* count, char*** arguments, int wanted, int* given) { \
     static constinit Next<int(int*, char***, int, int*)> next{#prefix "_Init_thread"};      \
     const LibrarySetUp set_up(WM_CALLER());                                                 \
+    const recorder::events::Visit visit(traced_init_thread);                                \
     return after_init(next(count, arguments, wanted, given));                               \
   }                                                                                         \
   WM_HOOK int prefix##_Finalize() {                                                         \

@@ -7,6 +7,7 @@
 
 namespace {
 
+using wm::hooks::Call;
 using wm::hooks::Next;
 using wm::hooks::next_allocator;
 using wm::recorder::Caller;
@@ -52,14 +53,14 @@ bool has_new_handler() {
 
 /// Books a block that an unguarded operator gave, in place of what the hook of its malloc may have booked.
 [[gnu::noinline]] void* adopt(Caller caller, Size size, void* pointer) {
-  if (wm::recorder::blocks::may_be_tracked(pointer)) wm::hooks::note_release(pointer);
-  return wm::hooks::traced(caller, size, [=] { return pointer; });
+  if (wm::recorder::blocks::may_be_tracked(pointer)) wm::hooks::note_release(pointer, Call::free);
+  return wm::hooks::traced<Call::operator_new>(caller, size, [=] { return pointer; });
 }
 
 /// A replaced operator may call malloc, whose hook must then only forward.
 template <typename Allocate>
 void* traced_once(Caller caller, Size size, Allocate allocate) {
-  return wm::hooks::traced(caller, size, [&] {
+  return wm::hooks::traced<Call::operator_new>(caller, size, [&] {
     const wm::recorder::Inside guard;
     return allocate();
   });
@@ -74,7 +75,8 @@ template <typename Throwing, typename Nothrow, typename... Alignment>
   if (wm::recorder::inside) return throwing(size, alignment...);  // The nothrow form has called back.
   void* pointer = nullptr;
   if (sizeof...(alignment) == 0 && size > 0 && are_standard()) {
-    pointer = wm::hooks::traced(caller, size, [=] { return next_allocator.malloc(size); });
+    pointer =
+        wm::hooks::traced<Call::operator_new>(caller, size, [=] { return next_allocator.malloc(size); });
   } else if (!has_new_handler() && nothrow.get() != nullptr) {
     pointer = traced_once(caller, size, [&] { return nothrow(size, alignment..., &kNothrow); });
   }
@@ -83,7 +85,7 @@ template <typename Throwing, typename Nothrow, typename... Alignment>
 
 template <typename Delete, typename... Extra>
 [[gnu::always_inline]] inline void traced_delete(bool aligned, Delete& next, void* pointer, Extra... extra) {
-  if (wm::recorder::blocks::may_be_tracked(pointer)) wm::hooks::note_release(pointer);
+  if (wm::recorder::blocks::may_be_tracked(pointer)) wm::hooks::note_release(pointer, Call::operator_delete);
   if (!aligned && are_standard()) return next_allocator.free(pointer);
   next(pointer, extra...);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tracer/recorder/estimate.h"
+#include "tracer/recorder/events.h"
 #include "tracer/recorder/history.h"
 #include "tracer/recorder/region.h"
 #include "tracer/recorder/sites.h"
@@ -76,15 +77,17 @@ void change(std::uint32_t site, std::uint64_t time_us, Edit edit) {
   history::record(time_us, site, estimates[site].reported() - before);
 }
 
-void release(Block block) {
-  change(block.site(), event_time(), [&] { subtract(block); });
+void release(Block block, format::Call call) {
+  const std::uint64_t time_us = event_time();
+  change(block.site(), time_us, [&] { subtract(block); });
+  if (events::wanted) events::released(time_us, call, block);
 }
 
 bool track(Block block) {
   // An entry left at this address means that a free went past the hooks.
   const auto* pointer = reinterpret_cast<const void*>(block.address);
   if (blocks::may_be_tracked(pointer)) {
-    if (const auto stale = blocks::remove(pointer)) release(*stale);
+    if (const auto stale = blocks::remove(pointer)) release(*stale, format::Call::free);
   }
   if (blocks::insert(block)) return true;
   store::process().gave_up = 1;
@@ -132,6 +135,7 @@ void probe_before_release(Block block) {
 
 bool start(bool exact) {
   counts_everything = exact;
+  if (exact) events::start();
   estimates = map_array<Estimate>(store::kMaxSites);
   return !estimates.empty();
 }
@@ -155,7 +159,9 @@ LibrarySetUp::~LibrarySetUp() {
   if (is_outermost_) set_up_depth = 0;
 }
 
-void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weight weight) {
+void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weight weight,
+               format::Call call) {
+  if (events::wanted) events::make_room();
   {
     const Locked locked;
     const std::uint64_t time_us = event_time();
@@ -174,6 +180,7 @@ void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weig
     const Block block = Block::make(pointer, site, weight.bytes, weight.gate != nullptr);
     if (!track(block)) return;
     change(site, time_us, [&] { add(block, size); });
+    if (events::wanted) events::allocated(time_us, call, block);
     // An outline stands for many callers, so that it looks hot says nothing about this one.
     if (counts_everything || is_outline || size >= gates::kAlwaysExactFromBytes) return;
     gates::adjust(caller, size, stack, weight.gate, interval_for(site, size, time_us), time_us);
@@ -192,32 +199,40 @@ void failed(Caller caller, std::size_t size) {
   store::append(format::Table::failures, format::Failure{now_us(), size, site});
 }
 
-void releasing(const void* pointer) {
+void releasing(const void* pointer, format::Call call) {
+  if (events::wanted) events::make_room();
   const Locked locked;
   const auto block = blocks::remove(pointer);
   if (!block) return;
   if (is_probed(*block)) probe_before_release(*block);
-  release(*block);
+  release(*block, call);
 }
 
 std::optional<Block> detach(const void* pointer) {
+  if (events::wanted) events::make_room();
   const Locked locked;
-  return blocks::remove(pointer);
+  const auto block = blocks::remove(pointer);
+  if (block && events::wanted) events::detached(*block);
+  return block;
 }
 
 void reattach(Block block, const void* pointer, std::uint64_t bytes) {
   const Locked locked;
   const Block moved = Block::make(pointer, block.site(), bytes, block.sampled);
   if (!track(moved)) return;
-  change(block.site(), event_time(), [&] {
+  const std::uint64_t time_us = event_time();
+  change(block.site(), time_us, [&] {
     subtract(block);
     add(moved, block.sampled ? 0 : bytes);
   });
+  if (events::wanted) events::reallocated(time_us, moved);
 }
 
 void drop(Block block) {
   const Locked locked;
-  release(block);
+  const std::uint64_t time_us = event_time();
+  change(block.site(), time_us, [&] { subtract(block); });
+  if (events::wanted) events::dropped(time_us);
 }
 
 std::uint32_t site_of(Caller caller, Space space) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "tracer/format/events.h"
 #include "tracer/recorder/blocks.h"
 #include "tracer/recorder/gates.h"
 #include "tracer/recorder/stacks.h"
@@ -29,11 +30,11 @@ class LibrarySetUp {
   bool is_outermost_ = false;
 };
 
-void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weight weight);
+void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weight weight, format::Call call);
 void failed(Caller caller, std::size_t size);
 
 /// Call before the real free: afterwards, another thread may be handed the address.
-void releasing(const void* pointer);
+void releasing(const void* pointer, format::Call call);
 
 /// Takes a block out of the table for the time of a realloc, leaving its bytes booked.
 std::optional<Block> detach(const void* pointer);

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <ctime>
 
+#include "tracer/recorder/events.h"
 #include "tracer/recorder/history.h"
 #include "tracer/recorder/region.h"
 #include "tracer/recorder/resident.h"
@@ -36,6 +37,7 @@ constexpr std::uint32_t kMeasure = 1;
 constexpr std::uint32_t kFinish = 2;
 constexpr std::uint32_t kLeave = 4;
 constexpr std::uint32_t kAbsent = 8;  // There is no monitor to ask.
+constexpr std::uint32_t kSpill = 16;
 
 constinit std::atomic<std::uint32_t> requests{kAbsent};
 constinit std::atomic<bool> busy{false};
@@ -145,11 +147,17 @@ void* run(void* /*unused*/) {
   monitor_id = syscall(SYS_gettid);
   pthread_setname_np(pthread_self(), "wmpredict");
   take_private_descriptors();
+  std::uint64_t ticked_us = 0;
   for (bool watching = true; watching;) {
-    wait_for_change(0, std::clamp(now_us() / 50, kMinSampleGapUs, kMaxSampleGapUs));
+    const std::uint64_t gap_us = std::clamp(now_us() / 50, kMinSampleGapUs, kMaxSampleGapUs);
+    wait_for_change(0, gap_us);
     const std::uint32_t wanted = requests;
+    if ((wanted & kSpill) != 0) events::spill();
     serve(wanted);
-    watching = wanted == 0 ? schedule.tick() : (wanted & (kFinish | kLeave)) == 0;
+    // A flood of events must not keep the resident set from being sampled.
+    const bool is_due = wanted == 0 || (wanted == kSpill && now_us() >= ticked_us + gap_us);
+    watching = is_due ? schedule.tick() : (wanted & (kFinish | kLeave)) == 0;
+    if (is_due) ticked_us = now_us();
     requests ^= wanted | (watching ? 0 : kAbsent);  // In one step, so that no request looks unserved.
     if (wanted != 0 || !watching) announce_change();
   }
@@ -201,6 +209,14 @@ bool stop() {
 void measure() {
   if (!ask(kMeasure, kPatienceUs)) serve(kMeasure);
 }
+
+void ask_to_spill() {
+  const KeepErrno keep_errno;
+  requests |= kSpill;
+  announce_change();
+}
+
+bool wait_for_spill() { return ask(kSpill, kPatienceUs); }
 
 void finish() {
   if (!ask(kFinish, kPatienceAtExitUs)) serve(kFinish);

@@ -19,6 +19,11 @@ bool stop();
 /// Takes a full measurement now, before something is torn down.
 void measure();
 
+/// Has the ring of events written out soon. It does not wait, so it may be called with the lock.
+void ask_to_spill();
+/// The same, but waits for a while. Returns false if there is no monitor.
+bool wait_for_spill();
+
 /// Measures and flushes for the last time.
 void finish();
 

@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "tracer/recorder/events.h"
 #include "tracer/recorder/history.h"
 #include "tracer/recorder/orphans.h"
 #include "tracer/recorder/region.h"
@@ -41,6 +42,8 @@ constexpr std::array<Shape, format::kTableCount> kShapes{{
     {sizeof(format::Peer), 1 << 21},
     {sizeof(format::Objects), 1024},
     {sizeof(format::Collectives), 4096},
+    {sizeof(format::CallName), format::kMaxCalls},
+    {1, format::kEventRingBytes},
 }};
 
 constexpr std::size_t kChunk = 64 * kKiB;  // A multiple of every page size in use.
@@ -48,6 +51,7 @@ constexpr std::size_t kChunk = 64 * kKiB;  // A multiple of every page size in u
 Path part_path;
 Path temporary_path;
 Path live_path;
+Path log_path;
 std::array<char, PATH_MAX> live_directory;
 bool has_live_file;
 bool last_flush_worked;
@@ -136,9 +140,11 @@ bool open(const char* directory, const char* name, bool survive_kill) {
                 format::kPartSuffix);
   std::snprintf(live_path.data(), live_path.size(), "%s/%s%016lx-%s%s", live_directory.data(),
                 format::kLivePrefix, format::run_token(canonical.data()), name, format::kPartSuffix);
-  // Either exists only if this process recorded another program before an exec.
+  std::snprintf(log_path.data(), log_path.size(), "%s/%s%s", canonical.data(), name, format::kEventLogSuffix);
+  // Each exists only if this process recorded another program before an exec.
   unlink(part_path.data());
   unlink(live_path.data());
+  unlink(log_path.data());
 
   std::array<format::Extent, format::kTableCount> tables{};
   std::size_t size = kChunk;
@@ -185,6 +191,9 @@ void flush() {
   }
   const Table unused = snapshot.current_changes == Table::changes_a ? Table::changes_b : Table::changes_a;
   snapshot.tables[static_cast<std::size_t>(unused)].count = 0;
+  snapshot.tables[static_cast<std::size_t>(Table::events)].count = 0;
+  if (events::wanted) events::spill();
+  snapshot.process.events_lost = process().events_lost;
 
   const int file = open_file(temporary_path, O_WRONLY | O_CREAT | O_TRUNC);
   bool written = file >= 0 && write_part(file, snapshot);
@@ -200,6 +209,15 @@ void flush() {
   last_flush_worked = written && intact && rename(temporary_path.data(), part_path.data()) == 0;
   if (!last_flush_worked) unlink(temporary_path.data());
   if (!written) note_write_error("the trace may be incomplete: cannot write", part_path, error);
+}
+
+bool write_events(std::span<char> bytes, std::uint64_t offset) {
+  const int file = open_file(log_path, O_WRONLY | O_CREAT);
+  iovec piece{bytes.data(), bytes.size()};
+  const bool written = file >= 0 && may_write_up_to(offset + bytes.size()) &&
+                       syscall(SYS_lseek, file, offset, SEEK_SET) >= 0 && write_all(file, {&piece, 1});
+  if (!written) warn_once("later events are not recorded: cannot write", log_path.data(), errno);
+  return file >= 0 && syscall(SYS_close, file) == 0 && written;
 }
 
 bool is_flushing() { return flushing.load(std::memory_order_relaxed); }

@@ -29,6 +29,9 @@ bool reserve(format::Table table, std::size_t count);
 void flush();
 bool is_flushing();
 
+/// Writes a piece of the log of events. Call without the lock.
+bool write_events(std::span<char> bytes, std::uint64_t offset);
+
 /// Removes what killed processes of finished runs left on this node.
 void sweep_live_directory();
 

@@ -7,10 +7,11 @@
 namespace wm::hooks::mpi {
 
 void* Target::resolve() {
-  if (void* function = known()) return function;
+  if (void* function = resolved_.load(std::memory_order_acquire)) return function;
   void* function = find_next(name_);
   weight_ = library_of(function) == library_of(find_next(profiling_name_)) ? 1 : 0;
-  function_.store(function, std::memory_order_release);
+  resolved_.store(function, std::memory_order_release);
+  if (!recorder::events::wanted) function_.store(function, std::memory_order_release);
   return function;
 }
 

@@ -5,6 +5,7 @@
 
 #include "tracer/hooks/mpi/objects.h"
 #include "tracer/hooks/next.h"
+#include "tracer/recorder/events.h"
 
 namespace wm::hooks::mpi {
 
@@ -12,19 +13,22 @@ namespace wm::hooks::mpi {
 class Target {
  public:
   constexpr Target(const char* name, const char* profiling_name)
-      : name_(name), profiling_name_(profiling_name) {}
+      : name_(name), profiling_name_(profiling_name), traced_{profiling_name + 1} {}
 
-  /// Null before the first call.
+  /// Null before the first call, and always where every call is an event.
   void* known() const { return function_.load(std::memory_order_acquire); }
   void* resolve();
   /// 0 if the definition is another tool's, which will call the PMPI_ name and be counted there; else 1.
   int weight() const { return weight_; }
+  recorder::events::Visit visit() { return recorder::events::Visit(traced_, weight_ != 0); }
 
  private:
   const char* name_;
   const char* profiling_name_;
   std::atomic<void*> function_{nullptr};
+  std::atomic<void*> resolved_{nullptr};
   int weight_ = 0;
+  recorder::events::Function traced_;
 };
 
 /// Runs `note` with the allocator's hooks off, if this call is to be recorded.
@@ -65,6 +69,7 @@ void complete_requests(int count);
     struct Recorded {                                                                            \
       [[gnu::noinline]] static int call parameters {                                             \
         auto* const function = reinterpret_cast<Function*>(target.resolve());                    \
+        const auto visit = target.visit();                                                       \
         record(target, [&] { before; });                                                         \
         const int status = function arguments;                                                   \
         if (status == 0) record(target, [&] { after; });                                         \

@@ -31,6 +31,17 @@ WM_SENDS(Sendrecv_replace,
           void* result),
          (buffer, count, type, peer, tag, source, source_tag, comm, result))
 
+// These say nothing about memory. They are hooked only to appear among the events of an exact trace.
+#define WM_WAITS(name, parameters, arguments) WM_MPI_HOOK(name, parameters, arguments, true, , , )
+
+WM_WAITS(Recv, (WM_SEND_PARAMETERS, void* result), (WM_SEND_ARGUMENTS, result))
+WM_WAITS(Mrecv, (void* buffer, int count, Handle type, void* message, void* result),
+         (buffer, count, type, message, result))
+WM_WAITS(Probe, (int peer, int tag, Handle comm, void* result), (peer, tag, comm, result))
+WM_WAITS(Mprobe, (int peer, int tag, Handle comm, void* message, void* result),
+         (peer, tag, comm, message, result))
+WM_WAITS(Win_fence, (int assertion, Handle window), (assertion, window))
+
 #define WM_POSTS(name, parameters, arguments, number)                                         \
   WM_MPI_HOOK(name, parameters, arguments, true, post_requests(target.weight() * (number)), , \
               post_requests(number))
