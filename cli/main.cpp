@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include "cli/commands/commands.h"
+#include "cli/in_parallel.h"
 #include "cli/report/terminal.h"
 #include "model/base/error.h"
 
@@ -11,14 +12,14 @@ int main(int count, char** arguments) {
     for (const auto make : {
              make_trace_command,
              make_study_command,
-             make_fit_command,
+             +[] { return in_parallel(make_fit_command()); },
              make_extrapolate_command,
              make_plan_command,
              make_validate_command,
              make_analyze_command,
              make_systems_command,
              make_calibrate_command,
-             make_merge_command,
+             +[] { return in_parallel(make_merge_command()); },
          }) {
       commands.push_back(make());
     }

@@ -31,6 +31,25 @@ add_model_library(study PUBLIC wmpredict_fit)
 add_model_library(predict PUBLIC wmpredict_fit wmpredict_system)
 add_model_library(plan PUBLIC wmpredict_predict)
 
+find_package(Threads REQUIRED)
+target_link_libraries(wmpredict_trace PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+option(WMPREDICT_MPI "Let merge, analyze and fit run under an MPI launcher, if MPI is found" ON)
+if(WMPREDICT_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(WMPREDICT_MPI AND MPI_C_FOUND)
+  add_library(wmpredict_mpi MODULE mpi/transport.c)
+  target_include_directories(wmpredict_mpi PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(wmpredict_mpi PRIVATE MPI::MPI_C)
+  set_target_properties(wmpredict_mpi PROPERTIES
+                        OUTPUT_NAME wmpredict-mpi
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WMPREDICT_TRACER_DIR}
+                        INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(wmpredict_trace wmpredict_mpi)
+  install(TARGETS wmpredict_mpi LIBRARY DESTINATION ${WMPREDICT_TRACER_DIR})
+endif()
+
 # Linked statically where it can be, so that the program does not need it installed. Debian renames it.
 option(WMPREDICT_OTF2 "Read and write OTF2, if its library is found" ON)
 add_library(wmpredict_otf2 INTERFACE)

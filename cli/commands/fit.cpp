@@ -9,6 +9,7 @@
 #include "model/fit/diagnosis.h"
 #include "model/fit/model_file.h"
 #include "model/fit/terms.h"
+#include "model/trace/parallel/team.h"
 
 namespace wm::cli {
 namespace {
@@ -26,7 +27,9 @@ class FitCommand : public Command {
 
   int run() override {
     refuse_to_overwrite_a_run();
-    const fit::Model model = fit::fit_model(inputs_.load());
+    const profile::Profiles profiles = inputs_.load();
+    if (!parallel::go_on_alone()) return kDone;
+    const fit::Model model = fit::fit_model(profiles);
     fit::save_model(model, output_);
     print_model(model);
     for (const std::string& warning : model.warnings) print_warning(warning);

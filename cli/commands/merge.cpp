@@ -2,6 +2,7 @@
 #include "cli/launch/traced_run.h"
 #include "cli/parameters.h"
 #include "model/base/error.h"
+#include "model/trace/parallel/team.h"
 
 namespace wm::cli {
 namespace {
@@ -36,6 +37,7 @@ class MergeCommand : public Command {
     for (const auto& [name, value] : parse_parameters(parameters_)) launch.parameters[name] = value;
 
     const auto run = trace::merge(directory_, launch, output);
+    if (!parallel::is_leader()) return kDone;
     if (!run) {
       throw Error(
           "{} holds no rank. Check that LD_PRELOAD and WMPREDICT_DIR reached the ranks, and that this "

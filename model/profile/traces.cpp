@@ -7,8 +7,18 @@
 
 #include "model/profile/segments.h"
 #include "model/trace/libraries.h"
+#include "model/trace/parallel/map.h"
 
 namespace wm::profile {
+
+// How profiles travel between analysis processes. The bindings do not compile if a member is left out.
+void fields(auto& io, Step& step) { io(step.component, step.bytes); }
+
+void fields(auto& io, RankProfile& profile) {
+  auto& [rank, first, steps, ends, peaks, noise, shared, heap, resident, statics, files, other] = profile;
+  io(rank, first, steps, ends, peaks, noise, shared, heap, resident, statics, files, other);
+}
+
 namespace {
 
 using trace::Space;
@@ -16,7 +26,7 @@ using trace::Space;
 constexpr std::size_t kMaxEvenRanks = 480;
 constexpr std::size_t kWorstRanks = 32;
 
-std::set<std::size_t> ranks_to_read(const std::vector<trace::RankSummary>& ranks) {
+std::vector<std::size_t> ranks_to_read(const std::vector<trace::RankSummary>& ranks) {
   std::vector<std::size_t> order(ranks.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, std::greater(), [&](std::size_t index) { return ranks[index].peak_heap_bytes; });
@@ -27,7 +37,7 @@ std::set<std::size_t> ranks_to_read(const std::vector<trace::RankSummary>& ranks
       ranks.size() <= kMaxEvenRanks + kWorstRanks ? 1 : (ranks.size() / kMaxEvenRanks + 1) | 1;
   for (std::size_t index = 0; index < ranks.size(); index += stride) chosen.insert(index);
   chosen.insert(ranks.size() - 1);
-  return chosen;
+  return {chosen.begin(), chosen.end()};
 }
 
 std::vector<Step> steps_of(const std::map<std::uint32_t, double>& bytes) {
@@ -122,7 +132,7 @@ class RankReducer {
 /// Weighs each site's touched share by the most that it held.
 class TouchedShares {
  public:
-  explicit TouchedShares(std::size_t components) : requested_(components), untouched_(components) {}
+  explicit TouchedShares(std::size_t components = 0) : requested_(components), untouched_(components) {}
 
   void add(const trace::RankHistory& history, const std::vector<std::uint32_t>& component_of_site) {
     std::vector<std::int64_t> live(component_of_site.size());
@@ -138,6 +148,15 @@ class TouchedShares {
     }
   }
 
+  void add(const TouchedShares& more) {
+    for (std::size_t i = 0; i < requested_.size(); ++i) {
+      requested_[i] += more.requested_[i];
+      untouched_[i] += more.untouched_[i];
+    }
+  }
+
+  friend void fields(auto& io, TouchedShares& shares) { io(shares.requested_, shares.untouched_); }
+
   std::vector<double> shares() const {
     std::vector<double> shares(requested_.size());
     for (std::size_t i = 0; i < shares.size(); ++i)
@@ -149,6 +168,19 @@ class TouchedShares {
   std::vector<double> requested_;
   std::vector<double> untouched_;
 };
+
+/// All that is kept of one rank's history.
+struct ReducedRank {
+  RankProfile profile;
+  TouchedShares touched;
+  std::vector<trace::Segment> segments;
+};
+
+void fields(auto& io, ReducedRank& rank) {
+  using trace::Segment;
+  io(rank.profile, rank.touched);
+  io.columns(rank.segments, &Segment::identity, &Segment::site, &Segment::node_resident_bytes);
+}
 
 RunProfile describe_run(const trace::Reader& trace) {
   RunProfile run;
@@ -174,14 +206,21 @@ void add_ranks(const trace::Reader& trace, const std::vector<Component>& compone
 
   const RankReducer reducer(components, component_of_site);
   NodeSegments segments;
-  for (const std::size_t index : ranks_to_read(trace.ranks())) {
-    const trace::RankSummary& summary = trace.ranks()[index];
-    const trace::RankHistory history = trace.history(index);
-    run.rank_profiles.push_back(reducer.reduce(summary, history));
-    run.rank_profiles.back().first_on_node = first_ranks[summary.host] == summary.rank;
-    touched.add(history, component_of_site);
-    segments.add(summary.host, history.segments);
-  }
+  const std::vector<std::size_t> chosen = ranks_to_read(trace.ranks());
+  const auto reduce = [&](std::size_t i) {
+    const trace::RankHistory history = trace.history(chosen[i]);
+    ReducedRank rank{reducer.reduce(trace.ranks()[chosen[i]], history), TouchedShares(components.size()),
+                     history.segments};
+    rank.touched.add(history, component_of_site);
+    return rank;
+  };
+  parallel::map_in_order(chosen.size(), reduce, [&](std::size_t i, ReducedRank rank) {
+    const trace::RankSummary& summary = trace.ranks()[chosen[i]];
+    rank.profile.first_on_node = first_ranks[summary.host] == summary.rank;
+    run.rank_profiles.push_back(std::move(rank.profile));
+    touched.add(rank.touched);
+    segments.add(summary.host, rank.segments);
+  });
   for (std::uint32_t component = 0; component < components.size(); ++component) {
     if (components[component].space != Space::shared) continue;
     const std::int64_t bytes =

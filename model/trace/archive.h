@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -23,6 +24,12 @@ class Malformed : public std::runtime_error {
 inline void require(bool condition, const char* otherwise) {
   if (!condition) throw Malformed(otherwise);
 }
+
+/// Its length is not stored.
+template <typename T>
+concept Array = requires(T& array) {
+  array.fill(array[0]);
+};
 
 class Encoder {
  public:
@@ -50,7 +57,8 @@ class Encoder {
     }
   }
 
-  const std::string& bytes() const { return bytes_; }
+  const std::string& bytes() const& { return bytes_; }
+  std::string bytes() && { return std::move(bytes_); }
 
  private:
   template <typename T>
@@ -66,8 +74,11 @@ class Encoder {
     } else if constexpr (std::same_as<T, std::string>) {
       put(value.size());
       bytes_ += value;
+    } else if constexpr (requires { value.has_value(); }) {
+      put(value.has_value());
+      if (value) put(*value);
     } else if constexpr (requires { value.begin(); }) {
-      put(value.size());
+      if constexpr (!Array<T>) put(value.size());
       for (const auto& item : value) put(item);
     } else if constexpr (requires { value.second; }) {
       (*this)(value.first, value.second);
@@ -104,9 +115,7 @@ class Decoder {
   }
 
   bool at_end() const { return rest_.empty(); }
-
- private:
-  static constexpr std::uint64_t kMaxDecodedBytes = 1 << 30;
+  std::size_t bytes_left() const { return rest_.size(); }
 
   std::uint64_t number() {
     std::uint64_t value = 0;
@@ -123,6 +132,9 @@ class Decoder {
     const std::uint64_t value = number();
     return static_cast<std::int64_t>(value >> 1 ^ (0 - (value & 1)));
   }
+
+ private:
+  static constexpr std::uint64_t kMaxDecodedBytes = 1 << 30;
 
   /// Checked before anything is allocated.
   std::size_t length(std::size_t item_size) {
@@ -152,9 +164,14 @@ class Decoder {
         get(key);
         get(value[key]);
       }
+    } else if constexpr (requires { value.has_value(); }) {
+      value.reset();
+      if (number() != 0) get(value.emplace());
     } else if constexpr (requires { value.begin(); }) {
-      value.resize(length(sizeof(typename T::value_type)));
+      if constexpr (!Array<T>) value.resize(length(sizeof(typename T::value_type)));
       for (auto& item : value) get(item);
+    } else if constexpr (requires { value.second; }) {
+      (*this)(value.first, value.second);
     } else {
       fields(*this, value);
     }
@@ -163,5 +180,19 @@ class Decoder {
   std::string_view rest_;
   std::uint64_t decoded_bytes_ = 0;
 };
+
+template <typename Content>
+std::string encoded(const Content& content) {
+  Encoder encoder;
+  encoder(content);
+  return std::move(encoder).bytes();
+}
+
+template <typename Content>
+void decode_all(std::string_view bytes, Content& content) {
+  Decoder decoder(bytes);
+  decoder(content);
+  require(decoder.at_end(), "a chunk has bytes left over");
+}
 
 }  // namespace wm::trace

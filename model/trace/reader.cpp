@@ -1,53 +1,19 @@
 #include "model/trace/reader.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "model/base/error.h"
-#include "model/base/files.h"
-#include "model/trace/schema.h"
+#include "model/trace/chunks.h"
 
 namespace wm::trace {
 namespace {
 
-constexpr std::uint64_t kMaxDeflateRatio = 1100;
 constexpr std::int64_t kMaxBytes = 1LL << 48;  // Keeps every sum far from overflow.
 
-struct Chunk {
-  ChunkHeader header{};
-  std::string stored;
-};
-
-template <typename T>
-bool read_raw(std::istream& file, T& value) {
-  return static_cast<bool>(file.read(reinterpret_cast<char*>(&value), sizeof value));
-}
-
-Chunk read_chunk(std::istream& file, std::streamoff file_size) {
-  Chunk chunk;
-  require(read_raw(file, chunk.header) && chunk.header.stored_bytes <= file_size - file.tellg(),
-          "it is cut short");
-  require(chunk.header.raw_bytes <= kMaxChunkBytes && chunk.header.stored_bytes <= 2 * kMaxChunkBytes,
-          "a chunk is past the limit of 256 MiB");
-  chunk.stored.resize(chunk.header.stored_bytes);
-  require(static_cast<bool>(file.read(chunk.stored.data(), chunk.header.stored_bytes)), "it is cut short");
-  require(checksum_of(chunk.header, chunk.stored) == chunk.header.checksum, "a checksum does not match");
-  return chunk;
-}
-
-template <typename Content>
-void decode(const Chunk& chunk, Content& content) {
-  require(chunk.header.raw_bytes <= kMaxDeflateRatio * chunk.stored.size(), "a chunk's size is impossible");
-  std::string raw(chunk.header.raw_bytes, '\0');
-  uLongf size = raw.size();
-  const int status = uncompress(reinterpret_cast<Bytef*>(raw.data()), &size,
-                                reinterpret_cast<const Bytef*>(chunk.stored.data()), chunk.stored.size());
-  require(status == Z_OK && size == raw.size(), "a chunk does not decompress");
-  Decoder decoder(raw);
-  decoder(content);
-  require(decoder.at_end(), "a chunk has bytes left over");
+bool is_read_on_demand(ChunkKind kind) {
+  return kind == ChunkKind::history || kind == ChunkKind::events || kind == ChunkKind::event_links ||
+         kind == ChunkKind::event_index;
 }
 
 bool is_size(std::int64_t bytes) { return bytes >= 0 && bytes < kMaxBytes; }
@@ -133,8 +99,11 @@ void check(const RankCommunication& rank, std::uint32_t world_size) {
   }
 }
 
-[[noreturn]] void report_damage(const std::filesystem::path& path, const Malformed& cause) {
-  throw Error("{} is damaged: {}. Copy it again, or record the run again.", path.string(), cause.what());
+void check(const EventDefinitions& events, std::size_t ranks, std::size_t indexes) {
+  require(events.ranks.size() == indexes && (indexes == 0 || indexes == ranks), "a rank has no events");
+  require(events.calls.size() <= 1 << 16, "it is past the limit of 65,536 functions with events");
+  for (const EventSummary& rank : events.ranks)
+    require(rank.threads > 0 && rank.threads <= kMaxThreads, "a rank's number of threads is broken");
 }
 
 }  // namespace
@@ -144,10 +113,11 @@ bool looks_like_trace(std::string_view start) {
   return !start.empty() && magic.starts_with(start.substr(0, magic.size()));
 }
 
-Reader::Reader(std::filesystem::path path) : path_(std::move(path)), file_(open_for_reading(path_)) {
+Reader::Reader(std::filesystem::path path)
+    : path_(std::move(path)), file_(std::make_shared<ChunkFile>(path_)) {
   FileHeader header{};
-  const bool whole = read_raw(file_, header);
-  const auto length = std::min<std::size_t>(file_.gcount(), header.magic.size());
+  const bool whole = file_->read(0, &header, sizeof header) == sizeof header;
+  const auto length = std::min<std::size_t>(file_->size(), header.magic.size());
   if (length == 0) throw Error("{} is empty. Record the run again with `wmpredict trace`.", path_.string());
   if (!looks_like_trace({header.magic.data(), length})) {
     throw Error("{} is not a wmpredict trace. Record one with `wmpredict trace`.", path_.string());
@@ -164,21 +134,23 @@ Reader::Reader(std::filesystem::path path) : path_(std::move(path)), file_(open_
     check(run_, ranks_);
     for (const RankCommunication& rank : communication_) check(rank, run_.ranks);
     require(history_offsets_.size() == ranks_.size(), "a rank has no history");
+    check(events_, ranks_.size(), event_index_offsets_.size());
   } catch (const Malformed& cause) {
-    report_damage(path_, cause);
+    file_->report_damage(cause);
   }
 }
 
 void Reader::read_chunks() {
-  const std::streamoff size = file_.seekg(0, std::ios::end).tellg();
-  file_.seekg(sizeof(FileHeader));
+  std::uint64_t next = sizeof(FileHeader);
   for (bool ended = false; !ended;) {
-    const std::streamoff offset = file_.tellg();
-    const Chunk chunk = read_chunk(file_, size);
-    switch (chunk.header.kind) {
-      case ChunkKind::history:
-        history_offsets_.push_back(offset);
-        break;
+    const ChunkHeader header = file_->header_at(next);
+    const std::uint64_t offset = std::exchange(next, next + sizeof header + header.stored_bytes);
+    if (header.kind == ChunkKind::history) history_offsets_.push_back(offset);
+    if (header.kind == ChunkKind::event_index) event_index_offsets_.push_back(offset);
+    if (is_read_on_demand(header.kind)) continue;
+
+    const Chunk chunk = file_->chunk_at(offset);
+    switch (header.kind) {
       case ChunkKind::definitions:
         decode(chunk, definitions_);
         break;
@@ -191,24 +163,26 @@ void Reader::read_chunks() {
       case ChunkKind::communication:
         decode(chunk, communication_);
         break;
+      case ChunkKind::event_definitions:
+        decode(chunk, events_);
+        break;
       case ChunkKind::end:
         ended = true;
         break;
+      default:
+        break;
     }
   }
-  require(file_.tellg() == size, "something follows its end");
+  require(next == file_->size(), "something follows its end");
 }
 
 RankHistory Reader::history(std::size_t index) const {
   RankHistory history;
   try {
-    const Chunk chunk =
-        read_chunk(file_.seekg(history_offsets_.at(index)), std::numeric_limits<std::streamoff>::max());
-    require(chunk.header.rank == ranks_[index].rank, "histories are out of order");
-    decode(chunk, history);
+    decode(file_->chunk_at(history_offsets_.at(index), ChunkKind::history, ranks_[index].rank), history);
     check(history, definitions_.sites.size());
   } catch (const Malformed& cause) {
-    report_damage(path_, cause);
+    file_->report_damage(cause);
   }
   return history;
 }

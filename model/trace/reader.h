@@ -1,18 +1,21 @@
 #pragma once
 
 #include <filesystem>
-#include <fstream>
+#include <memory>
 #include <string_view>
 
+#include "model/trace/events/event.h"
 #include "model/trace/records.h"
 
 namespace wm::trace {
 
+class ChunkFile;
+
 /// Whether a file that starts with these bytes is a trace, perhaps a cut one.
 bool looks_like_trace(std::string_view start);
 
-/// An open .wm file. Opening checks every checksum; histories are read one rank at a time.
-/// Every index in what it returns is in range. A bad file raises wm::Error.
+/// An open .wm file. Histories and events are read, and checked, one rank at a time, by any number of
+/// threads. Every index in what it returns is in range. A bad file raises wm::Error.
 class Reader {
  public:
   explicit Reader(std::filesystem::path path);
@@ -30,16 +33,24 @@ class Reader {
   /// The history of ranks()[index].
   RankHistory history(std::size_t index) const;
 
+  /// Only exact traces have events. RankEvents reads them.
+  bool has_events() const { return !events_.ranks.empty(); }
+  const EventDefinitions& events() const { return events_; }
+
  private:
+  friend class RankEvents;
+
   void read_chunks();
 
   std::filesystem::path path_;
-  mutable std::ifstream file_;
+  std::shared_ptr<const ChunkFile> file_;
   Run run_;
   Definitions definitions_;
   std::vector<RankSummary> ranks_;
   std::vector<RankCommunication> communication_;
-  std::vector<std::streamoff> history_offsets_;
+  EventDefinitions events_;
+  std::vector<std::uint64_t> history_offsets_;
+  std::vector<std::uint64_t> event_index_offsets_;
 };
 
 }  // namespace wm::trace

@@ -1,9 +1,11 @@
-// The layout of a .wm file; docs/formats.md describes it in words. A change here is a new format version.
+// The layout of a .wm file; docs/trace-format.md describes it in words. A change here is a new format
+// version.
 #pragma once
 
 #include <array>
 
 #include "model/trace/archive.h"
+#include "model/trace/events/event.h"
 #include "model/trace/records.h"
 
 namespace wm::trace {
@@ -17,7 +19,18 @@ struct FileHeader {
 inline constexpr std::array<char, 8> kMagic{'\x89', 'W', 'M', 'T', '\r', '\n', '\x1a', '\n'};
 
 /// Readers skip kinds that they do not know.
-enum class ChunkKind : std::uint32_t { history = 1, definitions, summaries, run, end, communication };
+enum class ChunkKind : std::uint32_t {
+  history = 1,
+  definitions,
+  summaries,
+  run,
+  end,
+  communication,
+  events,
+  event_links,
+  event_index,
+  event_definitions,
+};
 
 struct ChunkHeader {
   ChunkKind kind;
@@ -87,5 +100,8 @@ void fields(auto& io, RankCommunication& rank) {
   io(rank.rank, rank.message_peers, rank.one_sided_peers, rank.objects, rank.collectives,
      rank.most_pending_requests);
 }
+
+void fields(auto& io, EventSummary& rank) { io(rank.events, rank.threads, rank.complete); }
+void fields(auto& io, EventDefinitions& events) { io(events.calls, events.ranks); }
 
 }  // namespace wm::trace

@@ -67,12 +67,6 @@ struct Sample {
   }
 };
 
-std::string encoded(const auto& content) {
-  Encoder encoder;
-  encoder(content);
-  return encoder.bytes();
-}
-
 TEST(TraceFormat, VersionOneStaysReadable) {
   const Sample expected;
   const Reader reader(kFixture);

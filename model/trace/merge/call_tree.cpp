@@ -10,15 +10,6 @@
 namespace wm::trace {
 namespace {
 
-/// The number of `key` in `numbers`. A new key gets the next place in `items`.
-template <typename Numbers, typename Item>
-std::uint32_t number_of(Numbers& numbers, const typename Numbers::key_type& key, std::vector<Item>& items,
-                        const Item& item) {
-  const auto [entry, added] = numbers.try_emplace(key, static_cast<std::uint32_t>(items.size()));
-  if (added) items.push_back(item);
-  return entry->second;
-}
-
 Module module_of(const format::Module& module) {
   return {text_of(module.path),
           fmt::format("{:02x}", fmt::join(module.build_id.begin(),
@@ -27,29 +18,62 @@ Module module_of(const format::Module& module) {
 
 }  // namespace
 
-std::uint32_t CallTree::module_number(const Module& module) {
-  return number_of(module_numbers_, {module.path, module.build_id}, modules_, module);
+Outline outline_of(const Part& part) {
+  Outline outline;
+  for (const format::Module& module : part.modules) outline.modules.push_back(module_of(module));
+  for (const format::Node node : part.nodes) outline.nodes.push_back({+node.parent, +node.location});
+  for (const format::Site& site : part.sites) outline.sites.push_back({site.node, site.space});
+  for (const format::CallName& name : part.calls) outline.calls.push_back(text_of(name));
+  return outline;
 }
 
-std::vector<std::uint32_t> CallTree::add(const Part& part) {
+template <typename Tree>
+Renumbering CallTree::renumber(Tree& tree, const Outline& outline, bool& is_known) {
+  // A new key gets the next place in `items`, if the tree may change.
+  const auto number_of = [&](auto& numbers, const auto& key, auto& items, const auto& item) -> std::uint32_t {
+    if (const auto found = numbers.find(key); found != numbers.end()) return found->second;
+    is_known = false;
+    if constexpr (!std::is_const_v<Tree>) {
+      numbers.emplace(key, items.size());
+      items.push_back(item);
+    }
+    return items.size() - 1;
+  };
+  const auto module_number = [&](const Module& module) {
+    return number_of(tree.module_numbers_, std::pair(module.path, module.build_id), tree.modules_, module);
+  };
   std::vector<std::uint32_t> modules;
-  for (const format::Module& module : part.modules) modules.push_back(module_number(module_of(module)));
+  for (const Module& module : outline.modules) modules.push_back(module_number(module));
 
-  std::vector<std::uint32_t> nodes(part.nodes.size());
-  for (std::size_t id = 1; id < part.nodes.size(); ++id) {
-    const format::Node node = part.nodes[id];
-    const std::uint32_t local = format::module_of(node.location);
+  std::vector<std::uint32_t> nodes(outline.nodes.size());
+  for (std::size_t id = 1; id < nodes.size(); ++id) {
+    const auto [parent, location] = outline.nodes[id];
+    const std::uint32_t local = format::module_of(location);
     const std::uint32_t module = local < modules.size() ? modules[local] : module_number({"[unknown]", ""});
-    const Edge edge{nodes[node.parent], format::locate(module, format::offset_of(node.location))};
-    nodes[id] = number_of(node_numbers_, edge, nodes_, edge);
+    const Edge edge{nodes[parent], format::locate(module, format::offset_of(location))};
+    nodes[id] = number_of(tree.node_numbers_, edge, tree.nodes_, edge);
   }
 
-  std::vector<std::uint32_t> sites;
-  for (const format::Site& site : part.sites) {
+  Renumbering numbers;
+  for (const Site& site : outline.sites) {
     const std::uint64_t key = std::uint64_t{nodes[site.node]} << 8 | static_cast<std::uint64_t>(site.space);
-    sites.push_back(number_of(site_numbers_, key, sites_, Site{nodes[site.node], site.space}));
+    numbers.sites.push_back(
+        number_of(tree.site_numbers_, key, tree.sites_, Site{nodes[site.node], site.space}));
   }
-  return sites;
+  for (const std::string& call : outline.calls)
+    numbers.calls.push_back(number_of(tree.call_numbers_, call, tree.calls_, call));
+  return numbers;
+}
+
+Renumbering CallTree::add(const Outline& outline) {
+  bool is_known = true;
+  return renumber(*this, outline, is_known);
+}
+
+std::optional<Renumbering> CallTree::find(const Outline& outline) const {
+  bool is_known = true;
+  Renumbering numbers = renumber(*this, outline, is_known);
+  return is_known ? std::optional(std::move(numbers)) : std::nullopt;
 }
 
 Definitions CallTree::resolve(std::vector<std::string>& warnings) const {

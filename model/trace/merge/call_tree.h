@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <unordered_map>
 
 #include "model/trace/merge/part_file.h"
@@ -9,21 +10,49 @@
 
 namespace wm::trace {
 
+/// All of a part that gets a number in the run, small enough to send to other analysis processes.
+struct Outline {
+  using Edge = std::pair<std::uint32_t, format::Location>;  ///< a node: its parent and its place
+  std::vector<Module> modules;
+  std::vector<Edge> nodes;
+  std::vector<Site> sites;
+  std::vector<std::string> calls;
+};
+
+void fields(auto& io, Outline& outline) {
+  auto& [modules, nodes, sites, calls] = outline;
+  io.columns(modules, &Module::path, &Module::build_id);
+  io.columns(sites, &Site::node, &Site::space);
+  io(nodes, calls);
+}
+
+Outline outline_of(const Part& part);
+
+/// The run's numbers for those of one part.
+struct Renumbering {
+  std::vector<std::uint32_t> sites;
+  std::vector<std::uint32_t> calls;
+};
+
 class CallTree {
  public:
-  /// Returns the run's number for each of the part's sites.
-  std::vector<std::uint32_t> add(const Part& part);
+  Renumbering add(const Outline& outline);
+  /// Nothing, unless add() would leave the tree as it is.
+  std::optional<Renumbering> find(const Outline& outline) const;
+
+  const std::vector<std::string>& calls() const { return calls_; }
 
   /// Adds a warning for each binary that could not be read.
   Definitions resolve(std::vector<std::string>& warnings) const;
 
  private:
-  using Edge = std::pair<std::uint32_t, format::Location>;
+  using Edge = Outline::Edge;
   struct EdgeHash {
     std::size_t operator()(const Edge& edge) const { return edge.second * 0x9e3779b97f4a7c15 + edge.first; }
   };
 
-  std::uint32_t module_number(const Module& module);
+  template <typename Tree>
+  static Renumbering renumber(Tree& tree, const Outline& outline, bool& is_known);
 
   std::vector<Module> modules_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> module_numbers_;
@@ -31,6 +60,8 @@ class CallTree {
   std::unordered_map<Edge, std::uint32_t, EdgeHash> node_numbers_;
   std::vector<Site> sites_;
   std::unordered_map<std::uint64_t, std::uint32_t> site_numbers_;
+  std::vector<std::string> calls_;
+  std::map<std::string, std::uint32_t> call_numbers_;
 };
 
 }  // namespace wm::trace

@@ -5,10 +5,9 @@
 #include "model/base/error.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
-#include "model/trace/merge/call_tree.h"
-#include "model/trace/merge/communication.h"
 #include "model/trace/merge/rank.h"
-#include "model/trace/merge/roster.h"
+#include "model/trace/merge/ranks.h"
+#include "model/trace/parallel/team.h"
 #include "model/trace/schema.h"
 #include "model/trace/writer.h"
 
@@ -27,21 +26,14 @@ std::vector<std::string> arguments_of(const format::Process& process) {
   return {words.begin(), words.end()};
 }
 
-std::optional<Part> read_or_warn(const PartFile& file, std::vector<std::string>& warnings) {
-  try {
-    return read_part(file.path);
-  } catch (const Malformed& cause) {
-    warnings.push_back(fmt::format("{} was left out: {}.", file.path.filename().string(), cause.what()));
-    return std::nullopt;
-  }
-}
-
 std::vector<OtherProcess> largest_of(const std::vector<PartFile>& files) {
   std::vector<OtherProcess> others;
-  std::vector<std::string> ignored;
   for (const PartFile& file : files) {
-    if (const auto part = read_or_warn(file, ignored)) {
-      others.push_back({shell_line(arguments_of(file.process)), summary_of(*part, 0).peak_heap_bytes});
+    try {
+      others.push_back(
+          {shell_line(arguments_of(file.process)), summary_of(read_part(file.path), 0).peak_heap_bytes});
+    } catch (const Malformed&) {
+      continue;  // It is not a rank, so nothing depends on it.
     }
   }
   std::ranges::stable_sort(others, std::greater(), &OtherProcess::peak_heap_bytes);
@@ -100,21 +92,60 @@ Run describe_run(const Roster& roster, const Launch& launch) {
   return run;
 }
 
-/// Nothing, unless the rank's resident set dwarfs what was seen.
-std::optional<std::string> unseen_memory_warning(const Part& part, const RankSummary& summary) {
-  constexpr std::int64_t kNotableBytes = 64 << 20;
-  const std::int64_t unseen = unexplained_bytes(part, summary);
-  if (unseen < kNotableBytes || 2 * unseen < summary.peak_resident.anonymous ||
-      part.process.allocator_hidden != 0) {
-    return std::nullopt;
+/// Takes the ranks in order, on the one process that writes.
+class Assembly {
+ public:
+  Assembly(const Roster& roster, const Launch& launch, const fs::path& output)
+      : run_(describe_run(roster, launch)), writer_(output) {}
+
+  const Run& run() const { return run_; }
+
+  void add(MergedRank rank) {
+    if (!rank.problem.empty()) return run_.warnings.push_back(rank.problem);
+    if (recorded_++ == 0) run_.program = rank.program;
+    const auto [host, is_new] = host_numbers_.try_emplace(rank.host, run_.hosts.size());
+    if (is_new) run_.hosts.push_back(rank.host);
+    rank.summary.host = host->second;
+    if (!unseen_memory_) unseen_memory_ = rank.unseen_memory;
+    run_.complete &= rank.summary.complete && (!rank.had_failures || run_.exit_status == 0);
+    writer_.add_packed_rank(rank.summary, rank.history);
+    if (rank.communication) writer_.add_communication(std::move(*rank.communication));
+    if (!rank.events) return;
+    writer_.add_events(*rank.events, rank.events_file);
+    if (!rank.events->complete && !first_with_lost_events_) first_with_lost_events_ = rank.summary.rank;
   }
-  return fmt::format(
-      "Rank {} held {} of resident memory that no recorded allocation explains. It may be in stack arrays, "
-      "in "
-      "free blocks that the allocator keeps, or in mappings made by raw system calls. It counts as resident, "
-      "but has no component.",
-      summary.rank, format_bytes(static_cast<double>(unseen)));
-}
+
+  void finish(const CallTree& tree, const fs::path& directory) {
+    if (recorded_ == 0)
+      throw Error("no rank in {} can be read. {} Record the run again.", directory.string(),
+                  run_.warnings.back());
+    if (unseen_memory_) run_.warnings.push_back(*unseen_memory_);
+    if (first_with_lost_events_) {
+      run_.warnings.push_back(fmt::format(
+          "The events of rank {} end early, because their log could not be written or read in full. "
+          "Its peaks are not affected. Check the room in the output directory.",
+          *first_with_lost_events_));
+    }
+    if (recorded_ < run_.ranks) {
+      run_.complete = false;
+      run_.warnings.push_back(fmt::format(
+          "Only {} of {} were recorded. The others were killed as they started, or did not get the "
+          "tracer: it and the output directory must be at the same paths on every node.",
+          format_count(recorded_), counted(run_.ranks, "rank")));
+    }
+    const Definitions definitions = tree.resolve(run_.warnings);
+    writer_.name_calls(tree.calls());
+    writer_.finish(run_, definitions);
+  }
+
+ private:
+  Run run_;
+  Writer writer_;
+  std::map<std::string, std::uint32_t> host_numbers_;
+  std::uint32_t recorded_ = 0;
+  std::optional<std::string> unseen_memory_;
+  std::optional<std::uint32_t> first_with_lost_events_;
+};
 
 }  // namespace
 
@@ -139,45 +170,22 @@ Launch load_launch(const fs::path& directory) {
 }
 
 std::optional<Run> merge(const fs::path& directory, const Launch& launch, const fs::path& output) {
-  const Roster roster = choose_ranks(find_parts(directory));
-  if (roster.ranks.empty()) return std::nullopt;
-  Run run = describe_run(roster, launch);
+  std::optional<Assembly> assembly;
+  MergePlan plan;
+  if (parallel::is_leader()) {
+    const Roster roster = choose_ranks(find_parts(directory));
+    if (!roster.ranks.empty())
+      plan = plan_merge(directory, roster, assembly.emplace(roster, launch, output).run());
+  }
+  parallel::broadcast(plan);
+  // Other nodes cannot read this one's live files.
+  if (std::ranges::any_of(plan.ranks, is_live_file, &PlannedRank::path) && !parallel::go_on_alone())
+    return std::nullopt;
 
-  Writer writer(output);
-  CallTree tree;
-  std::map<std::string, std::uint32_t> host_numbers;
-  std::uint32_t recorded = 0;
-  std::optional<std::string> unseen_memory;
-  for (const PartFile& file : roster.ranks) {
-    const auto part = read_or_warn(file, run.warnings);
-    if (!part) continue;
-    if (recorded++ == 0 && !part->modules.empty()) run.program = text_of(part->modules.front().path);
-    const std::uint64_t start_us = file.process.start_unix_us - run.start_unix_us;
-    RankSummary summary = summary_of(*part, start_us);
-    summary.rank = file.process.rank;
-    const auto [host, is_new] = host_numbers.try_emplace(text_of(file.process.host), run.hosts.size());
-    if (is_new) run.hosts.push_back(host->first);
-    summary.host = host->second;
-    if (!unseen_memory) unseen_memory = unseen_memory_warning(*part, summary);
-    run.complete &= summary.complete && (part->failures.empty() || run.exit_status == 0);
-    writer.add_rank(summary, history_of(*part, tree.add(*part), start_us));
-    if (part->process.communication_recorded != 0)
-      writer.add_communication(communication_of(*part, summary.rank, run.ranks));
-  }
-  if (recorded == 0)
-    throw Error("no rank in {} can be read. {} Record the run again.", directory.string(),
-                run.warnings.back());
-  if (unseen_memory) run.warnings.push_back(*unseen_memory);
-  if (recorded < run.ranks) {
-    run.complete = false;
-    run.warnings.push_back(
-        fmt::format("Only {} of {} were recorded. The others were killed as they started, or did not get the "
-                    "tracer: it and the output directory must be at the same paths on every node.",
-                    format_count(recorded), counted(run.ranks, "rank")));
-  }
-  const Definitions definitions = tree.resolve(run.warnings);
-  writer.finish(run, definitions);
-  return run;
+  const CallTree tree = merge_ranks(plan, [&](MergedRank rank) { assembly->add(std::move(rank)); });
+  if (!parallel::go_on_alone() || !assembly) return std::nullopt;
+  assembly->finish(tree, directory);
+  return assembly->run();
 }
 
 void clean_up(const fs::path& directory) {

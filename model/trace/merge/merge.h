@@ -20,7 +20,8 @@ struct Launch {
 void save_launch(const std::filesystem::path& directory, const Launch& launch);
 Launch load_launch(const std::filesystem::path& directory);
 
-/// Returns the run as it was written, or nothing if no rank was recorded.
+/// Returns the run as it was written, or nothing if no rank was recorded. All analysis processes call it; the
+/// leader writes, and then goes on alone.
 std::optional<Run> merge(const std::filesystem::path& directory, const Launch& launch,
                          const std::filesystem::path& output);
 

@@ -28,11 +28,15 @@ std::map<std::string, fs::path> files_named(const fs::path& directory, const std
   return files;
 }
 
+std::string live_prefix(const fs::path& directory) {
+  const std::uint64_t token = format::run_token(fs::weakly_canonical(fs::absolute(directory)).c_str());
+  return fmt::format("{}{:016x}-", format::kLivePrefix, token);
+}
+
 std::map<std::string, fs::path> live_files(const fs::path& directory) {
   const char* live_directory = std::getenv(format::kLiveDirectoryVariable);
-  const std::uint64_t token = format::run_token(fs::weakly_canonical(fs::absolute(directory)).c_str());
   return files_named(live_directory != nullptr ? live_directory : format::kDefaultLiveDirectory,
-                     fmt::format("{}{:016x}-", format::kLivePrefix, token), format::kPartSuffix);
+                     live_prefix(directory), format::kPartSuffix);
 }
 
 std::optional<format::PartHeader> read_header(std::istream& file) {
@@ -127,11 +131,21 @@ std::vector<PartFile> find_parts(const fs::path& directory) {
   std::map<std::string, fs::path> files = live_files(directory);
   files.merge(files_named(directory, "", format::kPartSuffix));
   std::vector<PartFile> parts;
+  parts.reserve(files.size());
   for (const auto& [name, path] : files) {
     std::ifstream file(path, std::ios::binary);
     if (const auto header = read_header(file)) parts.push_back({path, header->process});
   }
   return parts;
+}
+
+bool is_live_file(const fs::path& part) { return part.filename().native().starts_with(format::kLivePrefix); }
+
+fs::path event_log_of(const fs::path& part, const fs::path& directory) {
+  std::string name = part.stem();
+  if (const std::string prefix = live_prefix(directory); name.starts_with(prefix))
+    name.erase(0, prefix.size());
+  return directory / (name + format::kEventLogSuffix);
 }
 
 Part read_part(const fs::path& path) {
@@ -151,6 +165,8 @@ Part read_part(const fs::path& path) {
   tables.read(Table::peers, part.peers);
   tables.read(Table::objects, part.objects);
   tables.read(Table::collectives, part.collectives);
+  tables.read(Table::calls, part.calls);
+  tables.read(Table::events, part.latest_events);
   check(part);
   check_sizes(part);
   return part;
@@ -158,8 +174,10 @@ Part read_part(const fs::path& path) {
 
 void remove_parts(const fs::path& directory) {
   std::error_code ignored;
-  for (const auto& files : {live_files(directory), files_named(directory, "", format::kPartSuffix),
-                            files_named(directory, "", std::string(format::kPartSuffix) + ".tmp")}) {
+  for (const auto& files :
+       {live_files(directory), files_named(directory, "", format::kPartSuffix),
+        files_named(directory, "", std::string(format::kPartSuffix) + ".tmp"),
+        files_named(directory, "", format::kEventLogSuffix), files_named(directory, "", kScratchSuffix)}) {
     for (const auto& [name, path] : files) fs::remove(path, ignored);
   }
   fs::remove(directory, ignored);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tracer/format/events.h"
 #include "tracer/format/part.h"
 
 namespace wm::trace {
@@ -29,10 +30,21 @@ struct Part {
   std::vector<format::Peer> peers;
   std::vector<format::Objects> objects;
   std::vector<format::Collectives> collectives;
+  std::vector<format::CallName> calls;
+  std::vector<char> latest_events;  ///< the ring of a live file
 };
 
 /// One file per process: the live one where this node still has it, since that is the newer.
 std::vector<PartFile> find_parts(const std::filesystem::path& directory);
+
+/// Whether only this node can read the part.
+bool is_live_file(const std::filesystem::path& part);
+
+/// The log of events that belongs to a part of the run in `directory`.
+std::filesystem::path event_log_of(const std::filesystem::path& part, const std::filesystem::path& directory);
+
+/// Ends the names of files that a merge keeps among the parts for a while.
+inline constexpr const char* kScratchSuffix = ".wmscratch";
 
 /// Throws Malformed.
 Part read_part(const std::filesystem::path& path);

@@ -87,6 +87,7 @@ Roster choose_ranks(std::vector<PartFile> parts) {
     if (holder == nullptr || part->process.cpu_us > holder->process.cpu_us) holder = part;
   }
   std::set<const PartFile*> chosen;
+  roster.ranks.reserve(parts.size());
   for (const auto& [rank, part] : by_rank) {
     chosen.insert(part);
     roster.ranks.push_back(*part);
