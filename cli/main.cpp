@@ -16,7 +16,7 @@ int main(int count, char** arguments) {
              make_extrapolate_command,
              make_plan_command,
              make_validate_command,
-             make_analyze_command,
+             +[] { return in_parallel(make_analyze_command()); },
              make_systems_command,
              make_calibrate_command,
              +[] { return in_parallel(make_merge_command()); },

@@ -6,6 +6,7 @@
 #include "cli/report/terminal.h"
 #include "model/base/error.h"
 #include "model/base/text.h"
+#include "model/trace/parallel/team.h"
 
 namespace wm::cli {
 namespace {
@@ -31,7 +32,9 @@ class AnalyzeCommand : public Command {
     const trace::Reader trace(path_);
     analysis::check_selection(trace, selection);
     const analysis::Survey survey(trace);
-    const analysis::Analysis analysis = analyze(survey, tally_of(survey), selection);
+    analysis::Tally tally = tally_of(survey);
+    if (!parallel::go_on_alone()) return kDone;
+    const analysis::Analysis analysis = analyze(survey, std::move(tally), selection);
     for (const std::string& warning : trace.run().warnings) print_warning(warning);
     const auto observed = communication::observe(trace.run(), trace.communication());
     if (json_) {

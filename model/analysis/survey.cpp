@@ -6,6 +6,7 @@
 
 #include "model/analysis/growth.h"
 #include "model/profile/segments.h"
+#include "model/trace/parallel/map.h"
 
 namespace wm::analysis {
 namespace {
@@ -121,10 +122,13 @@ Tally Survey::tally(std::size_t batch) const {
 
 Tally Survey::tally_all(const std::function<void(std::size_t)>& progress) const {
   Tally all;
-  for (std::size_t batch = 0; batch < batch_count(); ++batch) {
-    all.merge(tally(batch));
-    if (progress) progress(batch_starts_[batch + 1]);
-  }
+  parallel::map_in_order(
+      batch_count(), [&](std::size_t batch) { return tally(batch); },
+      [&](std::size_t batch, const Tally& more) {
+        all.merge(more);
+        if (progress) progress(batch_starts_[batch + 1]);
+      },
+      parallel::Takers::leader);
   return all;
 }
 

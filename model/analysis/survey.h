@@ -28,7 +28,8 @@ class Survey {
 
   std::size_t batch_count() const { return batch_starts_.size() - 1; }
   Tally tally(std::size_t batch) const;
-  /// `progress` is told how many ranks are done.
+  /// Shared between all analysis processes, of which the leader gets the result. `progress` is told how many
+  /// ranks are done.
   Tally tally_all(const std::function<void(std::size_t)>& progress = {}) const;
 
  private:
