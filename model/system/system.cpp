@@ -255,7 +255,7 @@ System load_system(const std::string& name_or_path, const fs::path& config_dir) 
   const Entry& file = chain.files().front();
   const auto own_text = [&](const char* key, const std::string& fallback) {
     const Entry* entry = file.find(key);
-    return entry == nullptr ? fallback : entry->text();
+    return entry == nullptr || entry->is_empty() ? fallback : entry->text();
   };
 
   System system;

@@ -73,8 +73,10 @@ Entry Entry::load(const std::filesystem::path& path) {
       throw Error("{}: holds several YAML documents; give each system a file of its own", path.string());
     return EntryBuilder(path.string()).build("", 0, *first, 0);
   } catch (const YAML::Exception& error) {
-    throw Error("{}:{}: not valid YAML: {}. Indent with spaces, and quote text that holds ': '",
-                path.string(), error.mark.line + 1, error.msg);
+    throw Error(
+        "{}:{}: not valid YAML: {}. Use plain spaces, not tabs or no-break spaces; quote text that holds ': "
+        "'; and leave out any ``` lines",
+        path.string(), error.mark.line + 1, error.msg);
   }
 }
 

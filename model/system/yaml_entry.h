@@ -26,6 +26,7 @@ class Entry {
   const Entry* find(std::string_view key) const;
   const Entry& at(std::string_view key) const;
 
+  bool is_empty() const { return !text_ && children_.empty(); }
   const std::string& text() const;
   /// A whole number from 1 up.
   int count() const;

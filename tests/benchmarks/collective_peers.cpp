@@ -1,6 +1,7 @@
 // Compares the modelled peers of collectives with those that Open MPI's own monitoring counts.
-// Run it on 64 ranks or more, with --mca pml_monitoring_enable 1. docs/mpi.md has the results.
+// `mpi_model.py collectives` runs it.
 #define OMPI_SKIP_MPICXX 1
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <mpi.h>
 
@@ -21,6 +22,9 @@ class Monitor {
     int count = 0;
     MPI_Comm world = MPI_COMM_WORLD;
     MPI_T_init_thread(MPI_THREAD_SINGLE, &count);
+    // Open MPI 4.1 withdraws these counters' names during MPI_Init, though it goes on counting.
+    if (void* again = dlsym(RTLD_DEFAULT, "mca_common_monitoring_register"))
+      reinterpret_cast<void (*)(void*)>(again)(nullptr);
     if (MPI_T_pvar_get_index("pml_monitoring_messages_count", MPI_T_PVAR_CLASS_SIZE, &index) != MPI_SUCCESS ||
         MPI_T_pvar_session_create(&session_) != MPI_SUCCESS ||
         MPI_T_pvar_handle_alloc(session_, index, &world, &handle_, &count) != MPI_SUCCESS) {

@@ -12,7 +12,7 @@ endfunction()
 
 add_test_program(talk talk.c PkgConfig::OPEN_MPI)
 add_executable(collective_peers EXCLUDE_FROM_ALL ../benchmarks/collective_peers.cpp)
-target_link_libraries(collective_peers PRIVATE wmpredict_system PkgConfig::OPEN_MPI)
+target_link_libraries(collective_peers PRIVATE wmpredict_system PkgConfig::OPEN_MPI ${CMAKE_DL_LIBS})
 add_executable(ping_pong EXCLUDE_FROM_ALL ../benchmarks/ping_pong.c)
 target_link_libraries(ping_pong PRIVATE PkgConfig::OPEN_MPI)
 add_library(yield_when_idle MODULE EXCLUDE_FROM_ALL ../benchmarks/yield_when_idle.c)
