@@ -227,6 +227,12 @@ TEST_F(Job, ASharedWindowCountsOnceANode) {
   EXPECT_NEAR(run["node_shared_bytes"].get<double>() / kMebibyte, 258, 3);
 }
 
+TEST_F(Job, SeesTheSharedSegmentsOfUcx) {
+  succeed("mpicc.mpich -o ranks $SOURCE/tests/programs/tracer/ranks.c");
+  // UCX makes a pool of 4 MiB for each of its two ways to share memory, and touches half of it.
+  EXPECT_GT(held_mib(traced(std::string(kHydra) + " -np 2 ./ranks hold"), "MPI transport", "mappings"), 3.5);
+}
+
 TEST_F(Job, AnAbortOrATimeLimitLeavesEveryRanksLastBlock) {
   for (const char* ending : {"abort; test $? = 5", "wait & await test -e ready; kill -TERM $!; ! wait $!"}) {
     succeed(script(std::string("$TRACE -- $MPIRUN -np 2 $SUBJECTS/ranks ") + ending));

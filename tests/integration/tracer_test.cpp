@@ -43,7 +43,7 @@ TEST_F(Tracer, WarnsWhenResidentMemoryDwarfsWhatItSaw) {
 
 TEST_F(Tracer, SharesUnmappingsWithUcx) {
   if (shell("test -x $SUBJECTS/ucx_events").status != 0) GTEST_SKIP() << "libucx-dev is not installed";
-  EXPECT_EQ(shell("$TRACE -- $SUBJECTS/ucx_events").out, "status 0, events 1\n");
+  EXPECT_EQ(shell("$TRACE -- $SUBJECTS/ucx_events").out, "status 0, events 2\n");
   EXPECT_NEAR(held_mib(analysis(), "map_under_ucx", "mappings"), 1, 0.01);
 }
 

@@ -1,4 +1,8 @@
 // mmap and its relatives. Each chains to the next definition: UCX and Open MPI watch these calls too.
+//
+// They do that by overwriting the function that dlsym finds. If that were our hook, we would see nothing, and
+// they would miss the unmappings inside free() and keep stale registrations. So the hooks are exported as
+// non-default symbol versions, which bind every linked call and which dlsym passes over.
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -92,24 +96,34 @@ void record_break(Caller caller, const void* from, const void* to) {
 
 }  // namespace
 
-WM_HOOK void* mmap(void* address, size_t bytes, int protection, int flags, int descriptor,
-                   off_t offset) noexcept {
+#ifdef __x86_64__
+#define WM_LIBC_VERSION "GLIBC_2.2.5"
+#else
+#define WM_LIBC_VERSION "GLIBC_2.17"  // aarch64 and ppc64le
+#endif
+
+#define WM_MAPPING_HOOK(result, name)                             \
+  asm(".symver versioned_" #name ", " #name "@" WM_LIBC_VERSION); \
+  WM_HOOK result versioned_##name
+
+WM_MAPPING_HOOK(void*, mmap)
+(void* address, size_t bytes, int protection, int flags, int descriptor, off_t offset) noexcept {
   return map(WM_CALLER(), address, bytes, protection, flags, descriptor, offset);
 }
 
-WM_HOOK void* mmap64(void* address, size_t bytes, int protection, int flags, int descriptor,
-                     off64_t offset) noexcept {
+WM_MAPPING_HOOK(void*, mmap64)
+(void* address, size_t bytes, int protection, int flags, int descriptor, off64_t offset) noexcept {
   return map(WM_CALLER(), address, bytes, protection, flags, descriptor, offset);
 }
 
-WM_HOOK int munmap(void* address, size_t bytes) noexcept {
+WM_MAPPING_HOOK(int, munmap)(void* address, size_t bytes) noexcept {
   if (address_of(address) % wm::recorder::page_size() == 0) {  // Or the call will fail.
     record(WM_CALLER(), [&] { mappings::unmapping(pages_of(address, bytes)); });
   }
   return next_munmap(address, bytes);
 }
 
-WM_HOOK void* mremap(void* old, size_t old_bytes, size_t bytes, int flags, ...) noexcept {
+WM_MAPPING_HOOK(void*, mremap)(void* old, size_t old_bytes, size_t bytes, int flags, ...) noexcept {
   va_list rest;
   va_start(rest, flags);
   void* target = (flags & MREMAP_FIXED) != 0 ? va_arg(rest, void*) : nullptr;
@@ -121,7 +135,7 @@ WM_HOOK void* mremap(void* old, size_t old_bytes, size_t bytes, int flags, ...) 
   return result;
 }
 
-WM_HOOK void* shmat(int id, const void* address, int flags) noexcept {
+WM_MAPPING_HOOK(void*, shmat)(int id, const void* address, int flags) noexcept {
   const Caller caller = WM_CALLER();
   void* result = next_shmat(id, address, flags);
   record(caller, [&] {
@@ -132,18 +146,18 @@ WM_HOOK void* shmat(int id, const void* address, int flags) noexcept {
   return result;
 }
 
-WM_HOOK int shmdt(const void* address) noexcept {
+WM_MAPPING_HOOK(int, shmdt)(const void* address) noexcept {
   record(WM_CALLER(), [&] { mappings::detaching(address_of(address)); });
   return next_shmdt(address);
 }
 
-WM_HOOK void* sbrk(intptr_t increment) noexcept {
+WM_MAPPING_HOOK(void*, sbrk)(intptr_t increment) noexcept {
   void* before = next_sbrk(increment);
   if (before != MAP_FAILED) record_break(WM_CALLER(), before, static_cast<char*>(before) + increment);
   return before;
 }
 
-WM_HOOK int brk(void* end) noexcept {
+WM_MAPPING_HOOK(int, brk)(void* end) noexcept {
   const void* before = next_sbrk(0);
   const int result = next_brk(end);
   if (result == 0) record_break(WM_CALLER(), before, end);

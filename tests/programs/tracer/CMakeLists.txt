@@ -26,5 +26,6 @@ endforeach()
 find_library(UCM_LIBRARY ucm)
 find_library(UCS_LIBRARY ucs)
 if(UCM_LIBRARY AND UCS_LIBRARY)
-  add_test_program(ucx_events ucx_events.c ${UCM_LIBRARY} ${UCS_LIBRARY})
+  # After the C library, as under MPI, UCX looks for mmap from the start of the search order.
+  add_test_program(ucx_events ucx_events.c c ${UCM_LIBRARY} ${UCS_LIBRARY})
 endif()
