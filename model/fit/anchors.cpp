@@ -20,6 +20,8 @@ constexpr double kSiteError = 0.1;
 constexpr double kAnotherProblem = 2;
 /// Accounting samples memory and can miss a peak, so a low anchor leaves the traces' own laws this weight.
 constexpr double kDoubtInLowAnchor = 0.2;
+/// What the laws cannot be bent to is added to their error, up to this.
+constexpr double kMostAddedDrift = 0.3;
 /// The model file keeps three decimals of a weight.
 constexpr double kLeastWeight = 0.002;
 
@@ -201,9 +203,11 @@ double ratio_of(const Model& model, const MeasuredRun& job) {
 }
 
 std::string compare(const MeasuredRun& job, double ratio) {
-  return fmt::format("{} ({}) held {}, {:.0f}% {} than the traces predict.", job.source, describe(job.point),
-                     format_bytes(job.resident > 0 ? job.resident : job.heap), 100 * std::abs(ratio - 1),
-                     ratio > 1 ? "more" : "less");
+  const std::string gap = ratio > kAnotherProblem ? fmt::format("{:.1f} times what", ratio)
+                                                  : fmt::format("{:.0f}% {} than", 100 * std::abs(ratio - 1),
+                                                                ratio > 1 ? "more" : "less");
+  return fmt::format("{} ({}) held {}, {} the traces predict.", job.source, describe(job.point),
+                     format_bytes(job.resident > 0 ? job.resident : job.heap), gap);
 }
 
 }  // namespace
@@ -240,7 +244,9 @@ void anchor(Model& model, const std::vector<MeasuredRun>& jobs) {
   const double before = ratio_of(model, farthest);
   Anchorer(model).run();
   std::string warning = compare(farthest, before);
-  if (ratio_of(model, farthest) < 1 - kSiteError) {
+  const double after = ratio_of(model, farthest);
+  model.drift = std::hypot(model.drift, std::min(std::abs(std::log(after)), kMostAddedDrift));
+  if (after < 1 - kSiteError) {
     warning +=
         " The traces' laws do not allow so little, so the model stays above it. Sampling may have missed its "
         "peak.";

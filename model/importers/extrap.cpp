@@ -19,7 +19,7 @@ template <typename Map>
 std::string list_keys(const Map& map) {
   std::vector<std::string> keys;
   keys.reserve(map.size());
-  for (const auto& entry : map) keys.push_back(entry.first.empty() ? "one without a name" : entry.first);
+  for (const auto& entry : map) keys.push_back(entry.first);
   return keys.empty() ? "none" : list_briefly(keys);
 }
 
@@ -39,10 +39,15 @@ std::string choose_metric(const Experiment& experiment, const Options& options, 
   if (names.size() > 1)
     throw Error("{} has several memory metrics, {}. Choose one with --metric.", result.name,
                 list_briefly(names));
+  if (names.empty() && experiment.metrics.size() == 1 && experiment.metrics.contains("")) {
+    throw Error(
+        "{} has no memory data that is named so: its metric has no name and no unit. If it is a rank's "
+        "memory, give --unit.",
+        result.name);
+  }
   if (names.empty()) {
     throw Error(
-        "{} is {} with no memory data: its metrics are {}. If one is a rank's memory, give --unit and its "
-        "name, if any, with --metric.",
+        "{} is {} with no memory data: its metrics are {}. If one is a rank's memory, name it with --metric.",
         result.name, experiment.format, list_keys(experiment.metrics));
   }
   return names.front();

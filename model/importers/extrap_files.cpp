@@ -30,7 +30,7 @@ class TextParser {
     for (const std::string_view line : split(text, "\n")) {
       ++line_;
       const std::vector<std::string> words = words_of(line);
-      if (words.empty() || words[0].starts_with('#') || words[0].starts_with("```")) continue;
+      if (words.empty() || words[0].starts_with('#')) continue;
       parse_line(to_lower(words[0]), std::string(trim(trim(line).substr(words[0].size()))));
     }
     end_block();
@@ -153,6 +153,17 @@ void add_linked_document(const json& document, Experiment& experiment) {
   }
 }
 
+bool has_content(std::string_view line) {
+  line = trim(line);
+  return !line.empty() && !line.starts_with('#') && !line.starts_with("//");
+}
+
+std::string_view first_line_of(std::string_view text) {
+  const std::vector<std::string_view> lines = split(text, "\n");
+  const auto first = std::ranges::find_if(lines, has_content);
+  return first != lines.end() ? trim(*first) : "";
+}
+
 json parse_json(std::string_view text) {
   const auto limit_depth = [](int depth, json::parse_event_t /*event*/, json& /*value*/) {
     if (depth > kMaxDepth) throw std::invalid_argument("it is nested more than 16 deep");
@@ -166,12 +177,12 @@ Experiment parse_json_forms(std::string_view text, const std::string& name) {
   std::string place = name;
   try {
     const std::vector<std::string_view> lines = split(text, "\n");
-    const std::string_view first = trim(trim(text).substr(0, trim(text).find('\n')));
+    const std::string_view first = first_line_of(text);
     if (first.starts_with('{') && contains(first, "\"params\"")) {
       experiment.format += " Lines";
       for (std::size_t i = 0; i < lines.size(); ++i) {
         place = fmt::format("{}:{}", name, i + 1);
-        if (!trim(lines[i]).empty()) add_line(parse_json(lines[i]), experiment);
+        if (has_content(lines[i])) add_line(parse_json(lines[i]), experiment);
       }
     } else if (const json document = parse_json(text); document.is_array()) {
       for (const json& line : document) add_line(line, experiment);
@@ -182,8 +193,8 @@ Experiment parse_json_forms(std::string_view text, const std::string& name) {
     }
   } catch (const std::exception& error) {
     const std::string_view problem = error.what();  // It starts with the library's code for it, in brackets.
-    throw Error("{} has no memory data in Extra-P's JSON: {}. Mend it, or check that it is the right file.",
-                place, problem.substr(problem.starts_with('[') ? problem.find(' ') + 1 : 0, 200));
+    throw Error("{} is not valid Extra-P JSON: {}. Mend it, or check that it is the right file.", place,
+                problem.substr(problem.starts_with('[') ? problem.find(' ') + 1 : 0, 200));
   }
   return experiment;
 }
@@ -191,8 +202,8 @@ Experiment parse_json_forms(std::string_view text, const std::string& name) {
 }  // namespace
 
 std::optional<Experiment> parse_experiment(std::string_view text, const std::string& name) {
-  const std::string_view start = trim(text);
-  const bool is_list_of_objects = start.starts_with('[') && trim(start.substr(1)).starts_with('{');
+  const std::string_view start = first_line_of(text);
+  const bool is_list_of_objects = start == "[" || start.starts_with("[{");
   if (start.starts_with('{') || is_list_of_objects) return parse_json_forms(text, name);
   const std::vector<std::string_view> lines = split(text, "\n");
   const auto has_line = [&](std::string_view keyword) {

@@ -11,6 +11,7 @@ namespace wm::importers {
 inline constexpr std::size_t kMaxTextBytes = 64 << 20;
 inline constexpr std::size_t kMaxLines = 200'000;
 inline constexpr std::size_t kMaxColumns = 500;
+inline constexpr std::size_t kMaxCells = 2'000'000;
 inline constexpr std::size_t kMaxComponents = 100;
 
 /// The path that stands for standard input.

@@ -45,6 +45,14 @@ std::string without_colours(std::string_view text) {
   return result.append(text);
 }
 
+/// Text that was copied from a chat or a wiki may keep the lines around its code block.
+std::string without_fences(std::string_view text) {
+  std::string result;
+  for (const std::string_view line : split(text, "\n"))
+    result.append(line.starts_with("```") ? "" : line).append("\n");
+  return result;
+}
+
 }  // namespace
 
 std::string to_plain_text(std::string_view bytes, const std::string& name) {
@@ -66,7 +74,7 @@ std::string to_plain_text(std::string_view bytes, const std::string& name) {
     throw Error("{} is past the limit of {} lines. Keep the jobs of one program.", name,
                 format_count(kMaxLines));
   }
-  return without_colours(text);
+  return without_fences(without_colours(text));
 }
 
 std::vector<std::string> words_of(std::string_view line) {

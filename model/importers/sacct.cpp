@@ -50,9 +50,14 @@ std::string stem_of(std::string name) {
   return to_lower(name);
 }
 
+std::string ranks_field_of(const Options& options) {
+  return options.ranks_column.empty() ? "ntasks" : sacct_field(options.ranks_column);
+}
+
 class SacctReader {
  public:
-  SacctReader(const Options& options, Import& result) : options_(options), result_(result) {}
+  SacctReader(const Options& options, Import& result)
+      : options_(options), result_(result), ranks_field_(ranks_field_of(options)) {}
 
   void read(const std::vector<SacctRecord>& records) {
     require_columns(records);
@@ -79,7 +84,6 @@ class SacctReader {
 
  private:
   void require_columns(const std::vector<SacctRecord>& records) {
-    ranks_field_ = options_.ranks_column.empty() ? "ntasks" : sacct_field(options_.ranks_column);
     const auto any_has = [&](const std::string& field) {
       return std::ranges::any_of(records, [&](const SacctRecord& record) { return !record[field].empty(); });
     };
@@ -170,11 +174,13 @@ class SacctReader {
   /// The parts of a heterogeneous job, 123+0.0 and 123+1.0, are one step.
   static void add(const Step& step, bool is_allocation, Job& job) {
     const auto is_other_part = [&](const Step& other) {
-      return step.id.find('+') < step.id.find('.') && other.id != step.id && other.suffix() == step.suffix();
+      return other.id != step.id && other.suffix() == step.suffix();
     };
+    const bool is_part = step.id.find('+') < step.id.find('.');
+    const auto whole = is_part ? std::ranges::find_if(job.steps, is_other_part) : job.steps.end();
     if (is_allocation) {
       if (job.allocation.state.empty()) job.allocation = step;
-    } else if (const auto whole = std::ranges::find_if(job.steps, is_other_part); whole != job.steps.end()) {
+    } else if (whole != job.steps.end()) {
       whole->tasks += step.tasks;
       whole->nodes += step.nodes;
       whole->max_rss = std::max(whole->max_rss, step.max_rss);
@@ -282,7 +288,7 @@ class SacctReader {
 }  // namespace
 
 bool read_sacct(std::string_view text, const Options& options, Import& result) {
-  const std::vector<SacctRecord> records = read_sacct_records(text, result.name);
+  const std::vector<SacctRecord> records = read_sacct_records(text, ranks_field_of(options), result.name);
   if (records.empty() || (!options.memory_column.empty() && sacct_field(options.memory_column) != "maxrss" &&
                           !has_job_steps(text)))
     return false;

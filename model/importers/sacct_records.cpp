@@ -11,10 +11,15 @@
 namespace wm::importers {
 namespace {
 
-bool is_title_letter(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }
+bool is_title_letter(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ' '; }
 
 /// 123, 123_4.0, 123+1.batch, 123_[5-9]
 bool is_job_id(std::string_view word) { return is_digits(word.substr(0, word.find_first_of("._+"))); }
+
+bool is_used_field(const std::string& field) {
+  return is_one_of(
+      field, {"jobid", "jobname", "state", "exitcode", "ntasks", "nnodes", "ncpus", "maxrss", "reqmem"});
+}
 
 bool is_usage_field(const std::string& field) {
   return is_one_of(field.substr(0, 3), {"max", "ave", "min"}) || field.starts_with("tresusage");
@@ -36,12 +41,11 @@ class Layout {
  public:
   /// Has no fields unless the line is a header of sacct's.
   explicit Layout(std::string_view line) {
-    const auto* mark =
-        std::ranges::find_if(line, [](char c) { return !is_title_letter(c) && c != ' ' && c != '"'; });
+    const auto* mark = std::ranges::find_if(line, [](char c) { return !is_title_letter(c) && c != '"'; });
     delimiter_ = mark != line.end() ? *mark : ' ';
     ends_with_delimiter_ = line.ends_with(delimiter_);
-    const std::string lower = to_lower(line);
-    if (!contains(lower, "jobid") && !contains(lower, "maxrss")) return;
+    const std::string letters = sacct_field(line);
+    if (!contains(letters, "jobid") && !contains(letters, "maxrss")) return;
     const Cells titles = cells_of(line, delimiter_);
     if (titles.size() > kMaxColumns) return;
     for (const std::string& title : titles) {
@@ -56,11 +60,7 @@ class Layout {
         return;
       }
     }
-    const auto known = std::ranges::count_if(fields_, [](const std::string& field) {
-      return is_one_of(
-          field, {"jobid", "jobname", "maxrss", "ntasks", "ncpus", "nnodes", "state", "elapsed", "exitcode"});
-    });
-    if (known < 2) fields_.clear();
+    if (std::ranges::count_if(fields_, is_used_field) < 2) fields_.clear();
   }
 
   bool is_header() const { return !fields_.empty(); }
@@ -73,7 +73,8 @@ class Layout {
   }
 
   /// No fields for a line that is not a job or a step.
-  SacctRecord record_in(std::string_view line, std::size_t number, const std::string& name) const {
+  SacctRecord record_in(std::string_view line, std::size_t number, const std::string& ranks_field,
+                        const std::string& name) const {
     const Cells cells = delimiter_ == ' ' ? aligned_cells(line) : delimited_cells(line);
     const Cells words = words_of(line);
     const bool starts_with_id = fields_.front() == "jobid" && words.size() > 1 && is_job_id(words.front());
@@ -85,6 +86,7 @@ class Layout {
     }
     SacctRecord record{number, {}};
     for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (!is_used_field(fields_[i]) && fields_[i] != ranks_field) continue;
       std::string& value = record.fields[fields_[i]];
       if (value.empty()) value = cells[i];
     }
@@ -179,7 +181,7 @@ bool has_job_steps(std::string_view text) {
 
 std::string sacct_field(std::string_view title) {
   std::string field = to_lower(title);
-  std::erase(field, '_');
+  std::erase_if(field, [](char c) { return c == '_' || c == ' '; });
   if (field == "jobidraw") return "jobid";
   const auto starts = [&](std::string_view whole, std::size_t least) {
     return field.size() >= least && whole.starts_with(field);
@@ -189,7 +191,8 @@ std::string sacct_field(std::string_view title) {
   return starts("ntasks", 2) ? "ntasks" : field;
 }
 
-std::vector<SacctRecord> read_sacct_records(std::string_view text, const std::string& name) {
+std::vector<SacctRecord> read_sacct_records(std::string_view text, const std::string& ranks_field,
+                                            const std::string& name) {
   std::vector<SacctRecord> records;
   Layout layout("");
   std::size_t number = 0;
@@ -201,7 +204,7 @@ std::vector<SacctRecord> read_sacct_records(std::string_view text, const std::st
     } else if (is_rule(line)) {
       layout.set_rule(line);
     } else if (layout.is_header()) {
-      if (SacctRecord record = layout.record_in(line, number, name); !record.fields.empty())
+      if (SacctRecord record = layout.record_in(line, number, ranks_field, name); !record.fields.empty())
         records.push_back(std::move(record));
     }
   }

@@ -27,7 +27,9 @@ std::string sacct_field(std::string_view title);
 /// Whether it names a step that only sacct would, with a header or without.
 bool has_job_steps(std::string_view text);
 
-/// None if this is not sacct's output. Prompts and other lines around it are passed over.
-std::vector<SacctRecord> read_sacct_records(std::string_view text, const std::string& name);
+/// None if this is not sacct's output. Prompts and other lines around it are passed over, and so are
+/// columns that say nothing of ranks, memory or state.
+std::vector<SacctRecord> read_sacct_records(std::string_view text, const std::string& ranks_field,
+                                            const std::string& name);
 
 }  // namespace wm::importers

@@ -4,6 +4,7 @@
 
 #include "model/base/error.h"
 #include "model/base/text.h"
+#include "model/base/units.h"
 #include "model/importers/numbers.h"
 #include "model/importers/plain_text.h"
 
@@ -77,7 +78,7 @@ bool is_unit_row(const Row& row) {
 bool is_decoration(const Row& row) {
   const auto is_blank = [](const std::string& cell) { return cell.empty() || is_rule(cell); };
   const std::string& first = row.cells.front();
-  return std::ranges::all_of(row.cells, is_blank) || first.starts_with("```") ||
+  return std::ranges::all_of(row.cells, is_blank) ||
          (first.starts_with('#') && !first.ends_with('!') && to_lower(first) != "#n/a");
 }
 
@@ -94,12 +95,16 @@ Header find_header(std::string_view text, const Options& options) {
     rows.resize(std::min(rows.size(), kHeaderRows));
     Header own{separator};
     bool has_data = false;
+    bool is_comment = false;
     for (const Row& row : rows) {
       // A title or a comment may use the header's words, but the header is the last before the numbers.
       const int score = header_score(row, options);
-      if (score > own.score || (score > 0 && score == own.score && !has_data && !is_decoration(row))) {
+      const bool is_later =
+          score > 0 && score == own.score && !has_data && (is_comment || !is_decoration(row));
+      if (score > own.score || is_later) {
         own = {separator, row.line, score};
         has_data = false;
+        is_comment = is_decoration(row);
       } else {
         has_data |= std::ranges::count_if(row.cells, is_numeric) > 0 && !is_decoration(row);
       }
@@ -162,6 +167,9 @@ std::optional<Sheet> find_sheet(std::string_view text, const Options& options, c
   Cells units = row != rows.end() && is_unit_row(*row) ? (row++)->cells : Cells();
   units.resize(titles.size());
 
+  if (rows.size() * titles.size() > kMaxCells)
+    throw Error("{} is past the limit of {} cells. Keep the rows and columns that matter.", name,
+                format_count(kMaxCells));
   Sheet sheet{header.separator, {}, {}};
   for (std::size_t i = 0; i < titles.size(); ++i) {
     const bool needs_unit = !Title(units[i]).unit.empty() && Title(titles[i]).unit.empty();

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -21,6 +22,10 @@ bool is_summary(const Row& row) {
   return std::ranges::any_of(row.cells, [](const std::string& cell) {
     return is_one_of(to_lower(cell), {"total", "total:", "totals", "sum", "grand total", "average", "mean"});
   });
+}
+
+bool is_slurm_helper(const std::string& cell) {
+  return has_digit(cell) && (cell.ends_with(".batch") || cell.ends_with(".extern"));
 }
 
 double sum_of(const std::map<std::string, double>& components) {
@@ -63,6 +68,7 @@ class SheetReader {
 
   const char* reason_to_skip(const Row& row) const {
     const bool is_note = std::ranges::count(row.cells, "") + 1 == std::ssize(row.cells);
+    if (std::ranges::any_of(row.cells, is_slurm_helper)) return "not the step that holds the ranks";
     if (is_summary(row)) return "a summary of other rows";
     if (!has_digit(row.cells[columns_.ranks]) || row.cells[columns_.ranks].starts_with('#') ||
         (is_note && !is_digits(row.cells[columns_.ranks]))) {
@@ -140,9 +146,10 @@ class SheetReader {
   }
 
   bool is_complete(const Row& row) const {
-    return !columns_.state || is_one_of(to_lower(row.cells[*columns_.state]),
-                                        {"", "completed", "complete", "cd", "ok", "done", "finished",
-                                         "success", "successful", "succeeded", "pass", "passed", "0"});
+    const std::string state = columns_.state ? to_lower(row.cells[*columns_.state]) : "";
+    constexpr std::array kSigns{"oom",   "mem",   "fail", "time",    "cancel",  "kill",       "abort",
+                                "crash", "error", "died", "running", "preempt", "incomplete", "unfinished"};
+    return std::ranges::none_of(kSigns, [&](const char* sign) { return contains(state, sign); });
   }
 
   Measurement run_in(const Row& row) const {

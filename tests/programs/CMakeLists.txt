@@ -21,3 +21,6 @@ target_link_libraries(mpi_tool PRIVATE PkgConfig::OPEN_MPI)
 add_test_program(planted planted.c PkgConfig::OPEN_MPI OpenMP::OpenMP_C m)
 
 add_subdirectory(tracer)
+
+add_executable(scorep_archive scorep_archive.c)
+target_link_libraries(scorep_archive PRIVATE wmpredict_otf2)
