@@ -95,6 +95,8 @@ class Attributor {
   FrameFacts describe(const trace::Definitions& run, const trace::Frame& frame, Library library) {
     const std::string function = trace::function_label(run, frame);
     if (library == Library::application && is_standard_library(frame, function)) library = Library::language;
+    if (library == Library::mpi && trace::is_openshmem(run.modules[frame.module].path))
+      return {library, kOpenShmemRuntime, {}};
     if (trace::is_mpi(library)) return {library, mpi_call_named(function), {}};
     if (library != Library::application) return {library, {}, {}};
 
@@ -141,6 +143,7 @@ class Attributor {
   /// The component of a site that is MPI's or a runtime's. For the application's, fills `calls` instead.
   static std::optional<Component> sort_out(const std::vector<const FrameFacts*>& stack, trace::Space space,
                                            std::vector<Call>& calls) {
+    if (space == trace::Space::reservation) return Component{"symmetric heap", Kind::shmem, space, false};
     bool in_mpi = false;
     bool transport = false;
     std::string mpi_call;
@@ -180,7 +183,9 @@ class Attributor {
     const auto named = [&](std::string name, std::uint32_t place, std::size_t depth) {
       if (owner.name_callee && depth == owner.depth)
         name += " via " + functions_.items[stack[depth - 1].function].name;
-      return components_.of({name, place, space, false}, {name, Kind::application, space, false});
+      return components_.of(
+          {name, place, space, false},
+          {name, space == trace::Space::symmetric ? Kind::shmem : Kind::application, space, false});
     };
     for (std::size_t depth = owner.depth; depth < stack.size(); ++depth) {
       const Call call = stack[depth];

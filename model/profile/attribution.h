@@ -10,6 +10,9 @@
 
 namespace wm::profile {
 
+/// The name of what OpenSHMEM's library allocates for itself. Its kind is mpi.
+inline constexpr const char* kOpenShmemRuntime = "OpenSHMEM runtime";
+
 /// One place in the application that allocates, or one MPI call. Several may share a name, when they are
 /// in one function of a binary without line numbers.
 struct Component {

@@ -93,7 +93,7 @@ class RankReducer {
       changes.clear();
       for (; next < moment.end; ++next) {
         const std::uint32_t component = component_of_site_[history.changes[next].site];
-        if (components_[component].space != Space::shared)
+        if (components_[component].space == Space::heap || components_[component].space == Space::mapped)
           changes[component] += static_cast<double>(history.changes[next].bytes);
       }
       if (rose && std::ranges::any_of(changes, [](const auto& change) { return change.second < 0; }))

@@ -60,6 +60,9 @@ class Encoder {
   const std::string& bytes() const& { return bytes_; }
   std::string bytes() && { return std::move(bytes_); }
 
+  /// Whether the optional fields that end a chunk are there.
+  static bool has_more(bool is_needed) { return is_needed; }
+
  private:
   template <typename T>
   void put(const T& value) {
@@ -114,6 +117,7 @@ class Decoder {
     for (Record& record : records) record.*member = static_cast<Field>(value += signed_number());
   }
 
+  bool has_more(bool /*is_needed*/) const { return !at_end(); }
   bool at_end() const { return rest_.empty(); }
   std::size_t bytes_left() const { return rest_.size(); }
 

@@ -18,6 +18,9 @@ Library classify_library(std::string_view path);
 
 inline bool is_mpi(Library library) { return library == Library::mpi || library == Library::transport; }
 
+/// These count as Library::mpi.
+bool is_openshmem(std::string_view path);
+
 std::string_view file_name(std::string_view path);
 
 }  // namespace wm::trace

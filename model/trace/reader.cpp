@@ -21,7 +21,31 @@ bool is_sound(const Resident& split) {
   return is_size(split.anonymous) && is_size(split.file) && is_size(split.shared);
 }
 
+void check_labels(const Definitions& definitions) {
+  std::vector<std::uint32_t> depths(definitions.labels.size());
+  for (std::size_t id = 1; id < definitions.labels.size(); ++id) {
+    const Label& label = definitions.labels[id];
+    require(label.parent < id && label.kind > LabelKind::root && label.kind <= LabelKind::phase,
+            "a label is broken");
+    require((depths[id] = depths[label.parent] + 1) <= format::kMaxLabelDepth,
+            "scopes are past the limit of 32 levels");
+  }
+  for (const Site& site : definitions.sites)
+    require(site.label == 0 || site.label < definitions.labels.size(), "a site has no label");
+}
+
+void check_labels(const RankHistory& history, std::size_t label_count) {
+  for (const LabelPeaks& peaks : history.labels) {
+    require(peaks.label > 0 && peaks.label < label_count && is_size(peaks.inclusive_bytes) &&
+                is_size(peaks.exclusive_bytes) && is_size(peaks.pool_bytes),
+            "a label's peaks are broken");
+  }
+  require(is_size(history.symmetric.reserved_bytes) && is_size(history.symmetric.extent_bytes),
+          "the symmetric heap is broken");
+}
+
 void check(const Definitions& definitions) {
+  check_labels(definitions);
   for (const Frame& frame : definitions.frames)
     require(frame.module < definitions.modules.size(), "a frame has no module");
   require(!definitions.nodes.empty(), "the call tree has no root");
@@ -181,6 +205,7 @@ RankHistory Reader::history(std::size_t index) const {
   try {
     decode(file_->chunk_at(history_offsets_.at(index), ChunkKind::history, ranks_[index].rank), history);
     check(history, definitions_.sites.size());
+    check_labels(history, definitions_.labels.size());
   } catch (const Malformed& cause) {
     file_->report_damage(cause);
   }

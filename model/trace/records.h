@@ -6,11 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "tracer/format/label.h"
 #include "tracer/format/part.h"
 
 namespace wm::trace {
 
 using format::Ending;
+using format::LabelKind;
 using format::Space;
 
 inline constexpr std::uint32_t kFormatVersion = 1;
@@ -64,6 +66,14 @@ struct Node {
 struct Site {
   std::uint32_t node = 0;
   Space space = Space::heap;
+  std::uint32_t label = 0;  ///< the innermost scope or typed stretch
+};
+
+/// A name from wmpredict/scopes.h. Label 0 is the root. Parents come before their children.
+struct Label {
+  std::uint32_t parent = 0;
+  LabelKind kind = LabelKind::root;
+  std::string name;
 };
 
 struct Definitions {
@@ -71,6 +81,7 @@ struct Definitions {
   std::vector<Frame> frames;
   std::vector<Node> nodes;
   std::vector<Site> sites;
+  std::vector<Label> labels{};  ///< empty if the program named nothing
 
   /// Innermost first.
   std::vector<const Frame*> stack_of(std::uint32_t site) const {
@@ -142,6 +153,21 @@ struct FailedAllocation {
   std::uint64_t bytes = 0;
 };
 
+/// Each is the most at any one time. Blocks are those of the heap and of the symmetric heap.
+struct LabelPeaks {
+  std::uint32_t label = 0;
+  std::uint64_t first_us = 0;
+  std::int64_t inclusive_bytes = 0;
+  std::int64_t exclusive_bytes = 0;
+  std::int64_t pool_bytes = 0;
+};
+
+struct SymmetricHeap {
+  bool exists = false;              ///< the rank started OpenSHMEM
+  std::int64_t reserved_bytes = 0;  ///< 0 if not seen
+  std::int64_t extent_bytes = 0;    ///< up to the end of the furthest block, holes included
+};
+
 struct RankHistory {
   std::vector<Moment> moments;
   std::vector<Change> changes;
@@ -149,6 +175,8 @@ struct RankHistory {
   std::vector<Resident> resident;
   std::vector<Segment> segments;
   std::vector<FailedAllocation> failures;
+  std::vector<LabelPeaks> labels{};
+  SymmetricHeap symmetric{};
 };
 
 struct RankRange {

@@ -57,6 +57,9 @@ void fields(auto& io, Definitions& definitions) {
   io.steps(definitions.nodes, &Node::parent);
   io.columns(definitions.sites, &Site::space);
   io.steps(definitions.sites, &Site::node);
+  if (!io.has_more(!definitions.labels.empty())) return;
+  io.columns(definitions.labels, &Label::parent, &Label::kind, &Label::name);
+  io.steps(definitions.sites, &Site::label);
 }
 
 void fields(auto& io, Resident& split) { io(split.time_us, split.anonymous, split.file, split.shared); }
@@ -83,6 +86,10 @@ void fields(auto& io, RankHistory& history) {
   io.columns(history.segments, &Segment::identity, &Segment::site, &Segment::mapped_bytes,
              &Segment::own_resident_bytes, &Segment::node_resident_bytes, &Segment::on_disk);
   io.columns(history.failures, &FailedAllocation::time_us, &FailedAllocation::site, &FailedAllocation::bytes);
+  if (!io.has_more(!history.labels.empty() || history.symmetric.exists)) return;
+  io.columns(history.labels, &LabelPeaks::label, &LabelPeaks::first_us, &LabelPeaks::inclusive_bytes,
+             &LabelPeaks::exclusive_bytes, &LabelPeaks::pool_bytes);
+  io(history.symmetric.exists, history.symmetric.reserved_bytes, history.symmetric.extent_bytes);
 }
 
 void fields(auto& io, RankRange& range) { io(range.first, range.count); }

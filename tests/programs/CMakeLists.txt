@@ -24,3 +24,4 @@ add_subdirectory(tracer)
 
 add_executable(scorep_archive scorep_archive.c)
 target_link_libraries(scorep_archive PRIVATE wmpredict_otf2)
+add_subdirectory(scopes)

@@ -70,6 +70,9 @@ void mark_moments(std::span<const Change> history, std::span<const Site> sites, 
   Timeline timeline(history.back().time_us, resolution.slices, scratch.keep);
 
   std::int64_t total = 0;
+  std::int64_t symmetric = 0;
+  Summit most_symmetric{0, kNone};
+  Summit most_of_both{0, kNone};
   for (std::uint32_t index = 0; index < history.size(); ++index) {
     const Change& change = history[index];
     SiteScratch& site = states[change.site];
@@ -80,7 +83,16 @@ void mark_moments(std::span<const Change> history, std::span<const Site> sites, 
       site.best_total = -1;
     }
     if (site.live == site.peak && change.bytes > 0) site.at_peak_since = index;
-    if (sites[change.site].space == Space::heap) total += change.bytes;
+    if (sites[change.site].space == Space::heap) {
+      total += change.bytes;
+    } else if (sites[change.site].space == Space::symmetric) {
+      symmetric += change.bytes;
+    }
+    if (symmetric > 0 && change.moment) {
+      if (symmetric > most_symmetric.total) most_symmetric = {symmetric, index};
+      if (most_of_both.index == kNone || total + symmetric > most_of_both.total)
+        most_of_both = {total + symmetric, index};
+    }
     if (change.moment) {
       summits.add({total, index});
       timeline.add(change.time_us, {total, index});
@@ -88,6 +100,8 @@ void mark_moments(std::span<const Change> history, std::span<const Site> sites, 
   }
   timeline.close_slice();
   scratch.keep[history.size() - 1] = 1;
+  if (most_symmetric.index != kNone)
+    scratch.keep[most_symmetric.index] = scratch.keep[most_of_both.index] = 1;
 
   for (std::size_t id = 0; id < states.size(); ++id) {
     SiteScratch& site = states[id];

@@ -26,12 +26,15 @@ inline constexpr std::uint32_t kMaxStackDepth = 96;
 
 /// Where a site's bytes come from.
 enum class Space : std::uint8_t {
-  heap,     ///< the malloc family and operator new
-  mapped,   ///< private anonymous mmap and brk
-  shared,   ///< shared mappings and System V segments
-  threads,  ///< counts running threads, not bytes
+  heap,         ///< the malloc family and operator new
+  mapped,       ///< private anonymous mmap and brk
+  shared,       ///< shared mappings and System V segments
+  threads,      ///< counts running threads, not bytes
+  symmetric,    ///< blocks of OpenSHMEM's symmetric heap
+  pool,         ///< blocks of the program's own allocator, inside memory that another site counts
+  reservation,  ///< mappings of symmetric heaps, this rank's or a neighbour's
 };
-inline constexpr std::size_t kSpaceCount = 4;
+inline constexpr std::size_t kSpaceCount = 7;
 
 /// How a process ended, as far as it could tell.
 enum class Ending : std::uint8_t { unknown, exit, immediate_exit, mpi_abort };
@@ -72,6 +75,7 @@ struct Site {
   std::uint64_t largest_block;
   Probe freed;  ///< blocks probed just before their release
   Probe held;   ///< blocks still live at the latest scan
+  std::uint32_t label;
 };
 
 /// A step in one site's live bytes. Compaction merges steps, and only the last of a merged run is a
@@ -121,8 +125,10 @@ enum class Table : std::uint8_t {
   collectives,
   calls,
   events,  ///< the ring of events.h; only in a live file
+  labels,
+  pulses,
 };
-inline constexpr std::size_t kTableCount = 13;
+inline constexpr std::size_t kTableCount = 15;
 
 struct Extent {
   std::uint64_t offset;
@@ -146,12 +152,20 @@ struct Process {
   std::uint64_t peak_resident_bytes;
   Resident at_resident_peak;
   std::uint64_t tracer_resident_bytes;
-  std::uint64_t event_bytes;  ///< the length of the log of events
+  std::uint64_t event_bytes;     ///< the length of the log of events
+  std::int64_t peak_heap_bytes;  ///< as of last_seen_us
+  std::uint64_t pulse_count;
+  std::uint64_t paused_us;
+  std::uint64_t memory_limit_bytes;
+  std::uint64_t symmetric_reserved_bytes;
+  std::uint64_t symmetric_extent_bytes;
   std::uint32_t most_pending_requests;
   std::uint8_t communication_recorded;
   Ending ending;
   std::uint8_t mpi_started;
   std::uint8_t mpi_finished;
+  std::uint8_t shmem_started;
+  std::uint8_t labels_lost;
   std::uint8_t is_wrapper;  ///< a shell or the like
   std::uint8_t had_children;
   std::uint8_t exact;

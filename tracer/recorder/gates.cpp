@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
+#include "tracer/recorder/labels.h"
 #include "tracer/recorder/region.h"
 
 namespace wm::recorder::gates {
 namespace {
 
-constexpr std::size_t kMaxThreads = 1024;
+constexpr std::size_t kMaxTables = 2048;
+constexpr std::size_t kMaxTablesOfThread = 32;
 constexpr std::int16_t kOwnReturnSlot = -static_cast<std::int16_t>(sizeof(void*));
 
 // Stack pointers that never repeat would open gates for ever. Past this rate, gates go by return address.
@@ -19,6 +22,7 @@ std::span<Table> pool;
 std::size_t pool_used;
 Table* free_tables;
 pthread_key_t exit_key;
+WM_THREAD_LOCAL Table* own_tables = nullptr;
 WM_THREAD_LOCAL bool needs_exit_watch = false;
 WM_THREAD_LOCAL bool has_exited = false;
 
@@ -58,8 +62,10 @@ void release_table(void* /*unused*/) {
   if (!is_recording()) return;
   const Inside guard;
   const Locked locked;
-  table->next_free = free_tables;
-  free_tables = table;
+  while (own_tables != nullptr) {
+    Table* const released = std::exchange(own_tables, own_tables->next);
+    released->next = std::exchange(free_tables, released);
+  }
   table = &closed_table;
 }
 
@@ -68,13 +74,19 @@ bool ensure_table(std::uint64_t time_us) {
   if (has_exited) return false;
   if (free_tables != nullptr) {
     table = free_tables;
-    free_tables = table->next_free;
+    free_tables = table->next;
+    if (table->label != labels::current) {
+      table->first = {};
+      table->second = {};
+    }
   } else if (pool_used < pool.size()) {
     table = &pool[pool_used++];
     table->random = mix(reinterpret_cast<std::uintptr_t>(table) + time_us);
   } else {
     return false;
   }
+  table->label = labels::current;
+  table->next = std::exchange(own_tables, table);
   return needs_exit_watch = true;
 }
 
@@ -128,7 +140,7 @@ Weight weigh(Caller caller, std::size_t size) {
 }
 
 bool start() {
-  pool = map_array<Table>(kMaxThreads);
+  pool = map_array<Table>(kMaxTables);
   return !pool.empty() && pthread_key_create(&exit_key, release_table) == 0;
 }
 
@@ -142,6 +154,16 @@ void adjust(Caller caller, std::size_t size, const Stack& stack, Gate* gate, std
   } else {
     gate->interval = static_cast<std::int32_t>(interval);
   }
+}
+
+void switch_to(std::uint32_t label) {
+  std::size_t count = 0;
+  for (Table* own = own_tables; own != nullptr; own = own->next, ++count) {
+    if (own->label != label) continue;
+    table = own;
+    return;
+  }
+  table = count < kMaxTablesOfThread ? &closed_table : own_tables;
 }
 
 void watch_thread_exit() {

@@ -36,7 +36,8 @@ struct Table {
   std::array<Gate, 512> second;  ///< for callers whose first place is taken
   std::uint64_t random;
   std::uint64_t installed;
-  Table* next_free;
+  Table* next;  ///< of the same thread, or of the free ones
+  std::uint32_t label;
 };
 
 /// Matches no caller. Threads use it until they need their own.
@@ -83,6 +84,9 @@ bool start();
 /// Sets the caller's sampling interval for blocks like this one; 0 is exact. Call with the lock.
 void adjust(Caller caller, std::size_t size, const Stack& stack, Gate* gate, std::uint32_t interval,
             std::uint64_t time_us);
+
+/// Each label has gates of its own, or a sample of one's hot loop would be charged to another's rare call.
+void switch_to(std::uint32_t label);
 
 /// Call without the lock after adjust(), so that the thread's table is reused when it ends.
 void watch_thread_exit();

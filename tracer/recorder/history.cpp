@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tracer/format/compaction.h"
+#include "tracer/recorder/labels.h"
 #include "tracer/recorder/region.h"
 #include "tracer/recorder/state.h"
 #include "tracer/recorder/store.h"
@@ -23,8 +24,7 @@ format::CompactionScratch scratch;
 std::size_t compact_at = kMinGrowth;
 constinit format::Resolution resolution;
 std::uint64_t latest_us;
-std::int64_t total;
-std::int64_t peak;
+std::array<format::Level, format::kSpaceCount> levels;
 constinit std::atomic<std::uint64_t> compactions{0};
 
 std::size_t thin() {
@@ -45,7 +45,7 @@ std::size_t thin() {
 bool coarsen() {
   if (resolution.slices > kFewestSlices) {
     resolution.slices /= 2;
-  } else if (resolution.min_site_bytes < std::min(peak, kMostMinSiteBytes)) {
+  } else if (resolution.min_site_bytes < std::min(peak_bytes(), kMostMinSiteBytes)) {
     resolution.min_site_bytes *= 4;
   } else {
     return false;
@@ -75,18 +75,25 @@ bool start() {
 void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes) {
   if (bytes == 0) return;
   latest_us = std::max(latest_us, time_us);
-  peak = std::max(peak, total += bytes);
+  levels[static_cast<std::size_t>(store::sites()[site].space)].add(bytes);
   const Table table = store::header->current_changes;
   if (!store::append(table, Change{latest_us, site, 1, bytes})) {
     store::process().gave_up = 1;
   } else if (store::extent(table).count >= compact_at) {
     compact();
   }
+  if (labels::in_use) labels::count(store::sites()[site], bytes);
 }
 
 std::uint64_t compaction_count() { return compactions; }
 
-std::int64_t peak_bytes() { return peak; }
+std::int64_t peak_bytes() {
+  std::int64_t bytes = 0;
+  for (const format::Level& space : levels) bytes += space.peak;
+  return bytes;
+}
+
+format::Level level(format::Space space) { return levels[static_cast<std::size_t>(space)]; }
 
 void release_scratch() {
   static std::uint64_t released_after;

@@ -4,14 +4,19 @@
 
 #include <cstdint>
 
+#include "tracer/format/label.h"
+#include "tracer/format/part.h"
+
 namespace wm::recorder::history {
 
 bool start();
 void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes);
 std::uint64_t compaction_count();
 
-/// The most that all sites together have held.
+/// The peaks of all spaces, added up.
 std::int64_t peak_bytes();
+
+format::Level level(format::Space space);
 
 /// Gives back the memory that the last thinning worked in.
 void release_scratch();

@@ -134,6 +134,12 @@ void remapped(AddressRange from, AddressRange to) {
   if (old) ledger::book(old->site, (insert({to, old->site, old->segment}) ? length(to) : 0) - removed);
 }
 
+AddressRange around(std::uintptr_t address) {
+  const Locked locked;
+  const std::size_t at = first_ending_after(address);
+  return at < count && storage[at].range.begin <= address ? storage[at].range : AddressRange{};
+}
+
 void probe(const PageMap& pages) {
   for (std::size_t at = 0;; ++at) {
     const Locked locked;

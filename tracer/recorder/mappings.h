@@ -27,6 +27,9 @@ void detaching(std::uintptr_t begin);
 /// A moved or resized mapping keeps its site.
 void remapped(AddressRange from, AddressRange to);
 
+/// The mapping that holds an address; empty if none is known.
+AddressRange around(std::uintptr_t address);
+
 /// Measures how much of each mapping is resident.
 void probe(const PageMap& pages);
 

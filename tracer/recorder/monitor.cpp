@@ -13,10 +13,12 @@
 
 #include "tracer/recorder/events.h"
 #include "tracer/recorder/history.h"
+#include "tracer/recorder/memory_limit.h"
 #include "tracer/recorder/region.h"
 #include "tracer/recorder/resident.h"
 #include "tracer/recorder/state.h"
 #include "tracer/recorder/store.h"
+#include "tracer/recorder/watchers.h"
 
 namespace wm::recorder::monitor {
 namespace {
@@ -84,12 +86,15 @@ Progress progress() {
           history::peak_bytes()};
 }
 
+bool rest(std::uint64_t time_us);
+
 class Schedule {
  public:
   /// Returns false when there is nothing left to watch.
   bool tick() {
     if (!resident::sample()) return false;
     note_cpu_time();
+    if (std::uint64_t& limit = store::process().memory_limit_bytes; limit == 0) limit = find_memory_limit();
     const std::uint64_t now = now_us();
     if (now >= next_probe_us_) {
       const std::uint64_t before = cpu_us(CLOCK_THREAD_CPUTIME_ID);
@@ -97,10 +102,11 @@ class Schedule {
       const std::uint64_t cost = cpu_us(CLOCK_THREAD_CPUTIME_ID) - before;
       next_probe_us_ = now + std::max(std::min(now / 2, kFlushGapUs), cost * kRestPerProbeTime);
     }
-    if (const Progress latest = progress(); is_flush_due(latest, now)) {
+    if (const Progress latest = progress(); is_flush_due(latest, now) || watchers::want_flush()) {
       if (next_flush_us_ == kFirstFlushUs) store::sweep_live_directory();
       flushed_ = latest;
       store::flush();
+      watchers::listen(rest);
       next_flush_us_ = now_us() + kFlushGapUs;
     }
     return true;
@@ -125,6 +131,11 @@ void wait_for_change(std::uint32_t from, std::uint64_t timeout_us) {
   const timespec timeout{static_cast<time_t>(timeout_us / 1'000'000),
                          static_cast<long>(timeout_us % 1'000'000 * 1000)};
   syscall(SYS_futex, &requests, FUTEX_WAIT_PRIVATE, from, &timeout);
+}
+
+bool rest(std::uint64_t time_us) {
+  wait_for_change(0, time_us);
+  return requests == 0;
 }
 
 void announce_change() { syscall(SYS_futex, &requests, FUTEX_WAKE_PRIVATE, INT_MAX); }

@@ -16,6 +16,7 @@
 #include "tracer/recorder/page_map.h"
 #include "tracer/recorder/state.h"
 #include "tracer/recorder/store.h"
+#include "tracer/recorder/watchers.h"
 
 namespace wm::recorder::resident {
 namespace {
@@ -140,6 +141,7 @@ bool sample() {
 
   const Locked locked;
   format::Process& process = store::process();
+  if (total(now) > 0) watchers::publish(now);
   process.last_seen_us = now.time_us;
   process.tracer_resident_bytes = std::max(process.tracer_resident_bytes, total(own));
   if (total(now) > 0) add_to_timeline(now);

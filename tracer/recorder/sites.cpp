@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "tracer/recorder/labels.h"
 #include "tracer/recorder/region.h"
 #include "tracer/recorder/state.h"
 #include "tracer/recorder/store.h"
@@ -56,7 +57,7 @@ std::span<std::uint64_t> site_hashes;  // 64 bits stand for the stack: a clash i
 std::array<std::uint16_t, 2048> variant_counts;  // By the hash of the short stack.
 
 std::uint64_t hash_of(std::span<const format::Location> frames, format::Space space) {
-  std::uint64_t hash = static_cast<std::uint64_t>(space) + 1;
+  std::uint64_t hash = mix(labels::current) + static_cast<std::uint64_t>(space) + 1;
   for (const format::Location frame : frames) hash = mix(std::rotl(hash, 29) ^ frame);
   return hash;
 }
@@ -84,6 +85,7 @@ std::uint32_t find_or_add(std::span<const format::Location> frames, format::Spac
 
   format::Site site{};
   site.space = space;
+  site.label = labels::current;
   for (std::size_t i = frames.size(); i-- > 0;) site.node = child_of(site.node, frames[i]);
   const auto id = slot = static_cast<std::uint32_t>(store::sites().size());
   store::append(Table::sites, site);

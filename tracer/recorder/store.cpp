@@ -12,6 +12,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "tracer/format/label.h"
+#include "tracer/format/pulse.h"
 #include "tracer/recorder/events.h"
 #include "tracer/recorder/history.h"
 #include "tracer/recorder/orphans.h"
@@ -44,6 +46,8 @@ constexpr std::array<Shape, format::kTableCount> kShapes{{
     {sizeof(format::Collectives), 4096},
     {sizeof(format::CallName), format::kMaxCalls},
     {1, format::kEventRingBytes},
+    {sizeof(format::Label), format::kMaxLabels},
+    {sizeof(format::Pulse), format::kPulseRingLength},
 }};
 
 constexpr std::size_t kChunk = 64 * kKiB;  // A multiple of every page size in use.

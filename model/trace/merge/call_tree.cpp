@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "model/trace/libraries.h"
+#include "model/trace/merge/labels.h"
 #include "model/trace/merge/symbols.h"
 
 namespace wm::trace {
@@ -22,8 +23,9 @@ Outline outline_of(const Part& part) {
   Outline outline;
   for (const format::Module& module : part.modules) outline.modules.push_back(module_of(module));
   for (const format::Node node : part.nodes) outline.nodes.push_back({+node.parent, +node.location});
-  for (const format::Site& site : part.sites) outline.sites.push_back({site.node, site.space});
+  for (const format::Site& site : part.sites) outline.sites.push_back({site.node, site.space, site.label});
   for (const format::CallName& name : part.calls) outline.calls.push_back(text_of(name));
+  outline.labels = labels_of(part);
   return outline;
 }
 
@@ -55,10 +57,19 @@ Renumbering CallTree::renumber(Tree& tree, const Outline& outline, bool& is_know
   }
 
   Renumbering numbers;
-  for (const Site& site : outline.sites) {
-    const std::uint64_t key = std::uint64_t{nodes[site.node]} << 8 | static_cast<std::uint64_t>(site.space);
-    numbers.sites.push_back(
-        number_of(tree.site_numbers_, key, tree.sites_, Site{nodes[site.node], site.space}));
+  numbers.labels.resize(std::max<std::size_t>(outline.labels.size(), 1));
+  for (std::size_t id = 1; id < outline.labels.size(); ++id) {
+    Label label = outline.labels[id];
+    if (label.kind == LabelKind::root) continue;
+    label.parent = numbers.labels[label.parent];
+    numbers.labels[id] =
+        number_of(tree.label_numbers_, std::tuple(label.parent, label.kind, label.name), tree.labels_, label);
+  }
+  for (const Site& own : outline.sites) {
+    const Site site{nodes[own.node], own.space, numbers.labels[own.label]};
+    const std::uint64_t key =
+        std::uint64_t{site.node} << 32 | site.label << 3 | static_cast<unsigned>(site.space);
+    numbers.sites.push_back(number_of(tree.site_numbers_, key, tree.sites_, site));
   }
   for (const std::string& call : outline.calls)
     numbers.calls.push_back(number_of(tree.call_numbers_, call, tree.calls_, call));
@@ -78,6 +89,7 @@ std::optional<Renumbering> CallTree::find(const Outline& outline) const {
 
 Definitions CallTree::resolve(std::vector<std::string>& warnings) const {
   Definitions definitions{modules_, {}, {Node{}}, sites_};
+  if (labels_.size() > 1) definitions.labels = labels_;
 
   // In order of location, so that one binary is open at a time.
   std::map<format::Location, std::pair<std::uint32_t, std::uint32_t>> frame_ranges;

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <tuple>
 #include <unordered_map>
 
 #include "model/trace/merge/part_file.h"
@@ -17,12 +18,14 @@ struct Outline {
   std::vector<Edge> nodes;
   std::vector<Site> sites;
   std::vector<std::string> calls;
+  std::vector<Label> labels;
 };
 
 void fields(auto& io, Outline& outline) {
-  auto& [modules, nodes, sites, calls] = outline;
+  auto& [modules, nodes, sites, calls, labels] = outline;
   io.columns(modules, &Module::path, &Module::build_id);
-  io.columns(sites, &Site::node, &Site::space);
+  io.columns(sites, &Site::node, &Site::space, &Site::label);
+  io.columns(labels, &Label::parent, &Label::kind, &Label::name);
   io(nodes, calls);
 }
 
@@ -32,6 +35,7 @@ Outline outline_of(const Part& part);
 struct Renumbering {
   std::vector<std::uint32_t> sites;
   std::vector<std::uint32_t> calls;
+  std::vector<std::uint32_t> labels{};
 };
 
 class CallTree {
@@ -62,6 +66,8 @@ class CallTree {
   std::unordered_map<std::uint64_t, std::uint32_t> site_numbers_;
   std::vector<std::string> calls_;
   std::map<std::string, std::uint32_t> call_numbers_;
+  std::vector<Label> labels_{Label{}};
+  std::map<std::tuple<std::uint32_t, LabelKind, std::string>, std::uint32_t> label_numbers_;
 };
 
 }  // namespace wm::trace

@@ -63,6 +63,11 @@ void warn_of_limits(const Roster& roster, std::vector<std::string>& warnings) {
                     text_of(rank->host), std::strerror(rank->write_error), format::kLiveDirectoryVariable,
                     format::kDefaultLiveDirectory));
   }
+  if (const Process* rank = first_rank_that(roster, [](const Process& p) { return p.paused_us != 0; })) {
+    warnings.push_back(fmt::format(
+        "`wmpredict watch --pause` held up the job: rank {} for {:.1f} s. The trace's times include that.",
+        rank->rank, static_cast<double>(rank->paused_us) / 1e6));
+  }
   if (const Process* rank = first_rank_that(roster, [](const Process& p) { return p.gave_up != 0; })) {
     warnings.push_back(
         fmt::format("The tracer ran out of room for its tables in rank {}, so some blocks are missing. Check "
@@ -108,6 +113,7 @@ class Assembly {
     rank.summary.host = host->second;
     if (!unseen_memory_) unseen_memory_ = rank.unseen_memory;
     run_.complete &= rank.summary.complete && (!rank.had_failures || run_.exit_status == 0);
+    remarks_.add(rank.remarks);
     writer_.add_packed_rank(rank.summary, rank.history);
     if (rank.communication) writer_.add_communication(std::move(*rank.communication));
     if (!rank.events) return;
@@ -119,6 +125,7 @@ class Assembly {
     if (recorded_ == 0)
       throw Error("no rank in {} can be read. {} Record the run again.", directory.string(),
                   run_.warnings.back());
+    remarks_.apply_to(run_);
     if (unseen_memory_) run_.warnings.push_back(*unseen_memory_);
     if (first_with_lost_events_) {
       run_.warnings.push_back(fmt::format(
@@ -143,6 +150,7 @@ class Assembly {
   Writer writer_;
   std::map<std::string, std::uint32_t> host_numbers_;
   std::uint32_t recorded_ = 0;
+  Remarks remarks_;
   std::optional<std::string> unseen_memory_;
   std::optional<std::uint32_t> first_with_lost_events_;
 };

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "model/trace/archive.h"
+#include "tracer/format/pulse.h"
 
 namespace wm::trace {
 namespace {
@@ -28,15 +29,9 @@ std::map<std::string, fs::path> files_named(const fs::path& directory, const std
   return files;
 }
 
-std::string live_prefix(const fs::path& directory) {
-  const std::uint64_t token = format::run_token(fs::weakly_canonical(fs::absolute(directory)).c_str());
-  return fmt::format("{}{:016x}-", format::kLivePrefix, token);
-}
-
 std::map<std::string, fs::path> live_files(const fs::path& directory) {
-  const char* live_directory = std::getenv(format::kLiveDirectoryVariable);
-  return files_named(live_directory != nullptr ? live_directory : format::kDefaultLiveDirectory,
-                     live_prefix(directory), format::kPartSuffix);
+  const fs::path prefix = live_prefix(directory);
+  return files_named(prefix.parent_path(), prefix.filename(), format::kPartSuffix);
 }
 
 std::optional<format::PartHeader> read_header(std::istream& file) {
@@ -125,7 +120,44 @@ void check(const Part& part) {
     require(failure.site < part.sites.size(), "a failure has no site");
 }
 
+void check_labels(const Part& part) {
+  const auto is_level = [](format::Level level) {
+    return static_cast<std::uint64_t>(level.peak) < kMaxBytes;
+  };
+  std::vector<std::uint32_t> depths(part.labels.size());
+  for (std::size_t id = 0; id < part.labels.size(); ++id) {
+    const format::Label& label = part.labels[id];
+    require((id == 0) == (label.kind == format::LabelKind::root) &&
+                label.parent < std::max<std::size_t>(id, 1) && is_level(label.inclusive) &&
+                is_level(label.exclusive) && is_level(label.pool),
+            "a label is broken");
+    depths[id] = id == 0 ? 0 : depths[label.parent] + 1;
+    require(depths[id] <= format::kMaxLabelDepth || label.kind > format::LabelKind::phase,
+            "a label is broken");
+  }
+  for (const format::Site& site : part.sites)
+    require(site.label == 0 || site.label < part.labels.size(), "a site has no label");
+  require(std::max(part.process.symmetric_reserved_bytes, part.process.symmetric_extent_bytes) < kMaxBytes,
+          "the symmetric heap is broken");
+}
+
+/// Every rank's symmetric heap has the same size, which tells those of its neighbours from other mappings.
+void mark_symmetric_heaps(Part& part) {
+  const std::uint64_t reserved = part.process.symmetric_reserved_bytes;
+  for (format::Site& site : part.sites) {
+    const bool is_mapping = site.space == format::Space::mapped || site.space == format::Space::shared;
+    if (is_mapping && reserved > 0 && site.largest_block == reserved) site.space = format::Space::reservation;
+  }
+}
+
 }  // namespace
+
+fs::path live_prefix(const fs::path& directory) {
+  const char* live_directory = std::getenv(format::kLiveDirectoryVariable);
+  const std::uint64_t token = format::run_token(fs::weakly_canonical(fs::absolute(directory)).c_str());
+  return fs::path(live_directory != nullptr ? live_directory : format::kDefaultLiveDirectory) /
+         fmt::format("{}{:016x}-", format::kLivePrefix, token);
+}
 
 std::vector<PartFile> find_parts(const fs::path& directory) {
   std::map<std::string, fs::path> files = live_files(directory);
@@ -143,7 +175,7 @@ bool is_live_file(const fs::path& part) { return part.filename().native().starts
 
 fs::path event_log_of(const fs::path& part, const fs::path& directory) {
   std::string name = part.stem();
-  if (const std::string prefix = live_prefix(directory); name.starts_with(prefix))
+  if (const std::string prefix = live_prefix(directory).filename(); name.starts_with(prefix))
     name.erase(0, prefix.size());
   return directory / (name + format::kEventLogSuffix);
 }
@@ -167,8 +199,11 @@ Part read_part(const fs::path& path) {
   tables.read(Table::collectives, part.collectives);
   tables.read(Table::calls, part.calls);
   tables.read(Table::events, part.latest_events);
+  tables.read(Table::labels, part.labels);
   check(part);
   check_sizes(part);
+  check_labels(part);
+  mark_symmetric_heaps(part);
   return part;
 }
 
@@ -180,6 +215,7 @@ void remove_parts(const fs::path& directory) {
         files_named(directory, "", format::kEventLogSuffix), files_named(directory, "", kScratchSuffix)}) {
     for (const auto& [name, path] : files) fs::remove(path, ignored);
   }
+  for (const char* lease : {format::kWatchLease, format::kPauseLease}) fs::remove(directory / lease, ignored);
   fs::remove(directory, ignored);
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tracer/format/events.h"
+#include "tracer/format/label.h"
 #include "tracer/format/part.h"
 
 namespace wm::trace {
@@ -32,7 +33,11 @@ struct Part {
   std::vector<format::Collectives> collectives;
   std::vector<format::CallName> calls;
   std::vector<char> latest_events;  ///< the ring of a live file
+  std::vector<format::Label> labels;
 };
+
+/// The start of the paths of a run's live files on this node. The names of its parts follow.
+std::filesystem::path live_prefix(const std::filesystem::path& directory);
 
 /// One file per process: the live one where this node still has it, since that is the newer.
 std::vector<PartFile> find_parts(const std::filesystem::path& directory);

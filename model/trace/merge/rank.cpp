@@ -68,7 +68,9 @@ std::uint32_t compute_threads(const Part& part) {
 bool ran_to_its_end(const format::Process& process) {
   if (process.gave_up != 0 || process.ending == Ending::unknown || process.ending == Ending::mpi_abort)
     return false;
-  if (process.mpi_started != 0) return process.mpi_finished != 0;
+  // OpenSHMEM may end itself, and MPI with it, at exit.
+  if (process.mpi_started != 0 && process.shmem_started == 0) return process.mpi_finished != 0;
+  if (process.mpi_finished != 0) return true;
   return process.ending == Ending::exit || process.is_wrapper != 0;  // Shells always leave by _exit.
 }
 
@@ -106,6 +108,9 @@ RankHistory history_of(const Part& part, std::span<const std::uint32_t> site_num
   for (const format::Failure& failure : part.failures) {
     history.failures.push_back({start_us + failure.time_us, site_numbers[failure.site], failure.bytes});
   }
+  history.symmetric = {part.process.shmem_started != 0,
+                       static_cast<std::int64_t>(part.process.symmetric_reserved_bytes),
+                       static_cast<std::int64_t>(part.process.symmetric_extent_bytes)};
   return history;
 }
 
@@ -113,7 +118,7 @@ std::int64_t unexplained_bytes(const Part& part, const RankSummary& summary) {
   std::int64_t mapped = 0;
   std::int64_t most_mapped = 0;
   for (const format::Change& change : part.changes) {
-    if (part.sites[change.site].space == Space::mapped)
+    if (part.sites[change.site].space == Space::mapped || part.sites[change.site].space == Space::symmetric)
       most_mapped = std::max(most_mapped, mapped += change.bytes);
   }
   return summary.peak_resident.anonymous - summary.static_bytes - summary.peak_heap_bytes - most_mapped;

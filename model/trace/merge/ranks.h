@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "model/trace/merge/call_tree.h"
+#include "model/trace/merge/labels.h"
 #include "model/trace/merge/roster.h"
 #include "model/trace/schema.h"
 
@@ -35,6 +36,7 @@ struct MergedRank {
   std::optional<RankCommunication> communication;
   std::optional<EventSummary> events;
   std::string events_file;
+  Remarks remarks;
 };
 
 void fields(auto& io, PlannedRank& planned) {
@@ -48,8 +50,9 @@ void fields(auto& io, MergePlan& plan) {
 }
 
 void fields(auto& io, MergedRank& rank) {
-  auto& [problem, summary, host, program, had_failures, unseen, history, communication, events, file] = rank;
-  io(problem, summary, host, program, had_failures, unseen, history, communication, events, file);
+  auto& [problem, summary, host, program, had_failures, unseen, history, communication, events, file,
+         remarks] = rank;
+  io(problem, summary, host, program, had_failures, unseen, history, communication, events, file, remarks);
 }
 
 MergePlan plan_merge(const std::filesystem::path& directory, const Roster& roster, const Run& run);

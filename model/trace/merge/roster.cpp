@@ -47,7 +47,8 @@ Candidates outermost_programs(const std::vector<PartFile>& parts) {
 }
 
 Candidates candidates_among(const std::vector<PartFile>& parts) {
-  Candidates candidates = those(parts, [](const format::Process& p) { return p.mpi_started != 0; });
+  Candidates candidates =
+      those(parts, [](const format::Process& p) { return p.mpi_started != 0 || p.shmem_started != 0; });
   if (candidates.empty()) candidates = outermost_programs(parts);
   if (candidates.empty() &&
       those(parts, [](const format::Process& p) { return p.had_children != 0; }).empty()) {
@@ -106,7 +107,7 @@ Roster choose_ranks(std::vector<PartFile> parts) {
   }
   std::ranges::sort(roster.ranks, {}, [](const PartFile& part) { return part.process.rank; });
 
-  if (model.mpi_started != 0 && candidates.size() > chosen.size()) {
+  if ((model.mpi_started != 0 || model.shmem_started != 0) && candidates.size() > chosen.size()) {
     roster.warnings.push_back(
         fmt::format("The command started more than one MPI job. This trace holds the one that used the most "
                     "CPU time ({}); "

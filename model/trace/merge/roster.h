@@ -1,5 +1,5 @@
 // Decides which of the recorded processes are the ranks:
-//   1. those that initialised MPI;
+//   1. those that initialised MPI or OpenSHMEM;
 //   2. failing that, the outermost processes that are not shells or the like, by the launcher's numbering;
 //   3. failing that, a shell that ran nothing else.
 // Where several claim a rank, the one that used the most CPU time has it. Size plays no part.

@@ -1,0 +1,46 @@
+// The names that a program gives its memory through wmpredict/scopes.h.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace wm::format {
+
+inline constexpr std::uint32_t kMaxLabels = 4096;
+inline constexpr std::uint32_t kMaxLabelDepth = 32;
+
+/// Scopes and typed stretches form a tree under label 0, and each site is in one of them.
+enum class LabelKind : std::uint8_t {
+  root,
+  scope,
+  typed,  ///< where objects of a type are made
+  type,   ///< the sum of all typed stretches of one name
+  phase,
+  parameter,  ///< this and the next never reach a trace
+  stray_end,  ///< its parent is what was open instead
+};
+
+struct Level {
+  std::int64_t live;
+  std::int64_t peak;
+
+  void add(std::int64_t bytes) { peak = std::max(peak, live += bytes); }
+};
+
+struct Label {
+  std::array<char, 96> name;
+  std::uint32_t parent;
+  std::uint32_t type;  ///< of a typed stretch
+  LabelKind kind;
+  std::uint8_t depth;
+  std::uint8_t repeats;  ///< a typed stretch inside another of its type
+  std::uint64_t first_us;
+  double value;
+  /// Blocks of the heap and the symmetric heap. A phase has the whole process's.
+  Level inclusive;
+  Level exclusive;
+  Level pool;  ///< inclusive
+};
+
+}  // namespace wm::format
