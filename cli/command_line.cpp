@@ -3,18 +3,52 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 
+#include "cli/reference/reference.h"
 #include "model/base/error.h"
 #include "model/base/units.h"
 
 namespace wm::cli {
 namespace {
 
-constexpr const char* kOverview = R"(Predicts the memory of an MPI program at scale from a few small runs.
+Command::Description describe_program() {
+  return {"wmpredict", "Predicts the memory of an MPI program at scale from a few small runs",
+          "wmpredict trace -o runs/p8.wm -- mpirun -np 8 ./app\n"
+          "  wmpredict fit runs/*.wm\n"
+          "  wmpredict extrapolate --cores 65536"};
+}
 
-  wmpredict trace -o runs/p8.wm -- mpirun -np 8 ./app
-  wmpredict fit runs/*.wm
-  wmpredict extrapolate --cores 65536
-)";
+std::string top_of_help(const Command::Description& description) {
+  return description.summary + ".\n\n  " + description.example + "\n";
+}
+
+CommandOutline outline_of(const Command::Description& description, const CLI::App& parser) {
+  CommandOutline outline{description, {}};
+  for (const CLI::Option* option : parser.get_options()) {
+    const bool is_program = parser.get_parent() == nullptr;
+    if (option == parser.get_help_ptr() && !is_program) continue;
+    OptionOutline entry{
+        {}, option->get_expected_min() > 0 ? option->get_type_name() : "", option->get_description()};
+    for (const std::string& name : option->get_snames()) entry.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) entry.names.push_back("--" + name);
+    if (entry.names.empty()) entry.names.push_back(option->get_name());
+    if (option->get_required()) entry.help += " (required)";
+    outline.options.push_back(std::move(entry));
+  }
+  return outline;
+}
+
+/// Adds a flag that prints a document about all commands, in place of running one.
+void add_reference(CLI::App& app, const Commands& commands, const std::string& flag, const std::string& help,
+                   decltype(&man_page) write) {
+  const auto print = [&app, &commands, write] {
+    std::vector<CommandOutline> outlines;
+    for (const auto& command : commands)
+      outlines.push_back(outline_of(command->describe(), *app.get_subcommand(command->describe().name)));
+    std::cout << write(outline_of(describe_program(), app), outlines);
+    throw CLI::Success();
+  };
+  app.add_flag_callback(flag, print, help);
+}
 
 void add_parsed(CLI::App& app, const std::string& names, const std::string& label, const std::string& help,
                 const std::function<void(const std::string&)>& parse) {
@@ -76,8 +110,11 @@ void Options::command(std::vector<std::string>& words, const std::string& help) 
 }
 
 int parse_and_run(const Commands& commands, int count, const char* const* arguments) {
-  CLI::App app(kOverview, "wmpredict");
+  CLI::App app(top_of_help(describe_program()), "wmpredict");
   app.set_version_flag("--version", "wmpredict " WM_VERSION);
+  add_reference(app, commands, "--man-page", "Print the man page", man_page);
+  add_reference(app, commands, "--bash-completion", "Print a script that completes commands in bash",
+                bash_completion);
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(28);
   // What follows "--" bypasses CLI11, which would take a word in brackets for a list.
@@ -87,9 +124,8 @@ int parse_and_run(const Commands& commands, int count, const char* const* argume
   for (const auto& command : commands) {
     const Command::Description description = command->describe();
     CLI::App* parser = app.add_subcommand(description.name, description.summary);
-    parser->preparse_callback([parser, description](std::size_t /*remaining*/) {
-      parser->description(description.summary + ".\n\n  " + description.example + "\n");
-    });
+    parser->preparse_callback(
+        [parser, description](std::size_t /*remaining*/) { parser->description(top_of_help(description)); });
     Options options(*parser);
     command->declare(options);
     if (count > 1 && words[1] == description.name) to_run = options.command();

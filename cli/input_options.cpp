@@ -20,18 +20,16 @@ bool has_piped_input() {
 }  // namespace
 
 void InputOptions::declare(Options& options) {
-  options.texts(
-      "inputs", "", paths_,
-      "Traces, CSV tables, sacct output, Extra-P files, and TAU or Score-P directories; - is standard input");
+  options.texts("inputs", "", paths_, "Traces, CSV, sacct, Extra-P, TAU, OTF2; - is stdin");
   options.text("--job-name", "PATTERN", tables_.job_name,
-               "Read only the jobs or steps of this name; * matches any text");
+               "Only jobs or steps of this name; * matches any text");
   options.text("--ranks-column", "NAME", tables_.ranks_column,
                "The column or Extra-P parameter that counts ranks");
   options.text("--memory-column,--metric", "NAME", tables_.memory_column,
                "The column or Extra-P metric with a rank's peak");
   options.texts("--param-column", "NAME", tables_.parameter_columns,
                 "A column that gives the problem's size");
-  options.text("--unit", "UNIT", tables_.unit, "The unit of sizes that have none: B, KiB, MiB or GiB");
+  options.text("--unit", "UNIT", tables_.unit, "For sizes without one: B, KiB, MiB or GiB");
   options.texts("--param", "NAME=VALUE", parameters_, "The problem size of runs that do not record it");
   options.flag("--allow-different-programs", allow_different_programs_,
                "Skip the check that all runs are of one program");

@@ -47,7 +47,7 @@ if(WMPREDICT_MPI AND MPI_C_FOUND)
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WMPREDICT_TRACER_DIR}
                         INSTALL_RPATH_USE_LINK_PATH ON)
   add_dependencies(wmpredict_trace wmpredict_mpi)
-  install(TARGETS wmpredict_mpi LIBRARY DESTINATION ${WMPREDICT_TRACER_DIR})
+  install(TARGETS wmpredict_mpi LIBRARY DESTINATION ${WMPREDICT_TRACER_DIR} COMPONENT mpi)
 endif()
 
 # Linked statically where it can be, so that the program does not need it installed. Debian renames it.

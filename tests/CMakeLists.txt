@@ -9,6 +9,10 @@ target_compile_options(unit_tests PRIVATE -O0)
 gtest_discover_tests(unit_tests PROPERTIES LABELS unit)
 
 add_subdirectory(fuzz)
+if(NOT WMPREDICT_INTEGRATION_TESTS)
+  return()
+endif()
+
 add_subdirectory(programs)
 
 file(GLOB integration_sources CONFIGURE_DEPENDS integration/*.cpp support/*.cpp)

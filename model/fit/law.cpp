@@ -1,6 +1,6 @@
 #include "model/fit/law.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

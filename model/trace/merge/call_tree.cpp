@@ -1,6 +1,6 @@
 #include "model/trace/merge/call_tree.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <optional>
 

@@ -1,0 +1,3 @@
+repo:
+  namespace: wmpredict
+  api: v2.0
