@@ -28,6 +28,12 @@ LAMMPS_EDGE = 30
 LAMMPS_STEPS = 1200
 HYPRE_EDGE = 200
 
+LAUNCHERS = {
+    "openmpi": "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader "
+               "--mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1",
+    "mpich": "mpirun.mpich -hosts 127.0.0.1 -iface lo -launcher fork -genv UCX_TLS sm,self",
+}
+
 Settings = dict[str, str]
 
 
@@ -101,6 +107,10 @@ def print_row(label: str, tools: list[Tool], costs: dict[str, float]) -> None:
     print(f"  {label}: {', '.join(cells)}", flush=True)
 
 
+def instructions_in(valgrind_output: str) -> int:
+    return int(re.findall(r"I\s+refs:\s+([\d,]+)", valgrind_output)[-1].replace(",", ""))
+
+
 def instructions(bench: Bench) -> None:
     print("Instructions for each pair of malloc and free")
     # Only heaptrack's preloaded half can be counted; its interpreter is another process.
@@ -112,8 +122,29 @@ def instructions(bench: Bench) -> None:
         settings = [f"{name}={value}" for name, value in tool.settings.items()]
         output = bench.run([str(need("valgrind")), "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes",
                             "env", *settings, "./churn", str(tool.pairs)]).output
-        costs[tool.name] = int(re.findall(r"I\s+refs:\s+([\d,]+)", output)[-1].replace(",", "")) / tool.pairs
+        costs[tool.name] = instructions_in(output) / tool.pairs
     print_row("churn", tools, costs)
+
+
+def ping_pong(bench: Bench) -> None:
+    print("Instructions of one rank for each round of an eight-byte ping-pong over shared memory")
+    rounds = 2000
+    for mpi, launcher in LAUNCHERS.items():
+        bench.run([f"mpicc.{mpi}", "-O2", "-o", "ping_pong", str(HERE / "ping_pong.c")])
+        for label, arguments in (("blocking", []), ("immediate", ["immediate"])):
+            tools = bench.tools(Tool("heaptrack"))[:2]
+            costs = {}
+            for tool in tools:
+                settings = [f"{name}={value}" for name, value in tool.settings.items()]
+                totals = []
+                for count in (rounds, 2 * rounds):  # The difference leaves out the first calls' look-ups.
+                    program = ["./ping_pong", str(count), *arguments]
+                    output = bench.run([*launcher.split(), "-np", "1", "env", *settings, str(need("valgrind")),
+                                        "--tool=callgrind", "--toggle-collect=counted_round*", *program,
+                                        ":", "-np", "1", *program]).output
+                    totals.append(instructions_in(output))
+                costs[tool.name] = (totals[1] - totals[0]) / rounds
+            print_row(f"{mpi}, {label}", tools, costs)
 
 
 def loops(bench: Bench) -> None:
@@ -181,7 +212,8 @@ def sizes(bench: Bench) -> None:
 
 
 MEASURES: dict[str, Callable[[Bench], None]] = {
-    "instructions": instructions, "loops": loops, "applications": applications, "start-up": start_up, "sizes": sizes,
+    "instructions": instructions, "ping-pong": ping_pong, "loops": loops, "applications": applications,
+    "start-up": start_up, "sizes": sizes,
 }
 
 
