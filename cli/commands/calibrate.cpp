@@ -70,6 +70,13 @@ class CalibrateCommand : public Command {
     write_file(output_, calibrate::system_file(base_for_file(), description, calibration));
     fs::remove_all(work_directory());
     (json_ ? print_calibration_json : print_calibration)(comparisons, plan.size(), output_);
+    if (const auto run = std::ranges::find_if(runs, &calibrate::Measurement::misses_memory);
+        run != runs.end()) {
+      print_warning(fmt::format(
+          "The kernel counted {} a rank where the tracer saw {}, so this calibration is low. "
+          "MPI or a driver maps memory past the C library; add the difference to `fixed` in the file.",
+          format_bytes(run->kernel_bytes), format_bytes(run->rank_bytes())));
+    }
     if (!calibration.spans_nodes()) {
       print_warning(
           "Every run was on one node, so the network's memory still comes from the formulas. "

@@ -166,6 +166,7 @@ void print_calibration_json(std::span<const calibrate::Comparison> runs, std::si
                     {"peers", whole(run.measured.traffic.peers.total())},
                     {"fitted", list.size() < fitted},
                     {"rank_bytes", whole(run.measured.rank_bytes())},
+                    {"rank_bytes_by_kernel", whole(run.measured.kernel_bytes)},
                     {"rank_error", run.rank_error()},
                     {"node_bytes", whole(run.measured.node_bytes())},
                     {"node_error", run.node_error()}});

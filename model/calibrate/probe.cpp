@@ -84,6 +84,10 @@ Measurement measure(const std::filesystem::path& trace) {
     measured.private_bytes += share * private_peak(profiles, rank);
     measured.shared_bytes += share * mpi_bytes(profiles, rank.shared);
   }
+  for (const trace::RankSummary& rank : reader.ranks()) {
+    const trace::Resident& peak = rank.peak_resident;
+    measured.kernel_bytes += share * static_cast<double>(peak.anonymous - rank.static_bytes + peak.shared);
+  }
   measured.node_shared_bytes = mpi_bytes(profiles, run.node_shared);
   return measured;
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "model/base/units.h"
 #include "model/system/transport.h"
 
 namespace wm::calibrate {
@@ -24,9 +25,13 @@ struct Measurement {
   double private_bytes = 0;
   double shared_bytes = 0;       ///< shared pages that a rank touched
   double node_shared_bytes = 0;  ///< on the fullest node, each page once
+  /// A rank's peak by the kernel's count, less code and static data. It checks what the tracer saw.
+  double kernel_bytes = 0;
 
   double rank_bytes() const { return private_bytes + shared_bytes; }
   double node_bytes() const { return traffic.ranks_per_node * private_bytes + node_shared_bytes; }
+  /// Stacks and the allocator's slack explain a small difference.
+  bool misses_memory() const { return kernel_bytes > 1.25 * rank_bytes() + 1.5 * kMiB; }
 };
 
 Measurement measure(const std::filesystem::path& trace);

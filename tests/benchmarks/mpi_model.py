@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks the predicted peers and the calibrated memory of MPI against larger real runs on this machine.
 
-Needs the targets wmpredict, wmpredict_tracer, talk and collective_peers, and both Open MPI and MPICH.
+Needs the build of `./run test`, and for the collectives `cmake --build build --target collective_peers`.
 """
 
 import argparse
@@ -75,8 +75,7 @@ def collectives(bench: Bench) -> None:
 
 def calibration(bench: Bench) -> None:
     print("MPI's memory at 64 ranks, from a calibration at 4, 8 and 16")
-    bench.run("cc", "-O2", "-shared", "-fPIC", "-o", "yield.so", HERE / "yield_when_idle.c")
-    yielding = ["-genv", "LD_PRELOAD", str(bench.scratch / "yield.so")]
+    yielding = ["-genv", "LD_PRELOAD", str(bench.programs / "libyield_when_idle.so")]
     for label, compiler, launcher in (("Open MPI, shared memory", "mpicc.openmpi", SHARED_MEMORY),
                                       ("Open MPI, TCP", "mpicc.openmpi", TCP),
                                       ("MPICH, UCX shared memory", "mpicc.mpich", MPICH + yielding)):
@@ -85,7 +84,8 @@ def calibration(bench: Bench) -> None:
             if not run["fitted"]:
                 print(f"  {label}, {run['peers']} peers: a rank {run['rank_bytes'] / MIB:.2f} MiB "
                       f"({run['rank_error']:+.1%}), the node {run['node_bytes'] / MIB:.0f} MiB "
-                      f"({run['node_error']:+.1%})", flush=True)
+                      f"({run['node_error']:+.1%}); the kernel counts {run['rank_bytes_by_kernel'] / MIB:.2f} MiB a rank",
+                      flush=True)
 
 
 CHECKS: dict[str, Callable[[Bench], None]] = {"peers": peers, "collectives": collectives, "calibration": calibration}

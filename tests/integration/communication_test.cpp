@@ -75,6 +75,17 @@ TEST_F(Communication, CountsOnceBehindAnotherProfilingTool) {
   EXPECT_EQ(entry(box["collectives"], "operation", "comm_dup")["calls"], 1);
 }
 
+TEST_F(Communication, WarnsOfCallsThatAreNotTraced) {
+  const auto warnings_with = [&](const std::string& flags) {
+    succeed("mpicc.mpich -o talk $SOURCE/tests/programs/talk.c " + flags);
+    traced("mpirun.mpich -host localhost -genv UCX_TLS sm,self -np 2 ./talk root");
+    return json_of("wmpredict analyze run.wm --json").at("warnings").dump();
+  };
+  EXPECT_EQ(warnings_with(""), "[]");
+  write("large.h", "#include <mpi.h>\n#define MPI_Send MPI_Send_c\n");
+  EXPECT_THAT(warnings_with("-include large.h"), HasSubstr("talk can call MPI_Send_c"));
+}
+
 TEST_F(Communication, IsAbsentFromASerialRun) { EXPECT_TRUE(traced("ls").is_null()); }
 
 }  // namespace

@@ -60,11 +60,26 @@ TEST_F(MpiOverhead, ACalibrationPredictsLargerRunsOfTheProbe) {
   json& largest = result["runs"].back();
   EXPECT_EQ(largest["fitted"], false);
   EXPECT_NEAR(largest["rank_error"].get<double>(), 0, 0.15);
+  EXPECT_NEAR(largest["rank_bytes_by_kernel"].get<double>(), largest["rank_bytes"].get<double>(),
+              1.5 * kMebibyte);
   json site = json_of("wmpredict systems site.yaml --ranks 10 --peers 9 --json")["systems"][0];
   EXPECT_NEAR(site["mpi_rank_bytes"].get<double>() / largest["rank_bytes"].get<double>(), 1, 0.15);
   EXPECT_THAT(site["basis"].get<std::string>(), HasSubstr("Calibrated"));
   EXPECT_FALSE(exists("site.yaml.probe"));
   EXPECT_THAT(run("wmpredict calibrate -- $MPIRUN -np {ranks}").words(), HasSubstr("exists already"));
+}
+
+TEST_F(MpiOverhead, CalibrateWarnsOfMemoryThatTheTracerCannotSee) {
+  write("raw.c", R"(#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+__attribute__((constructor)) void map_as_a_driver_might(void) {
+  syscall(SYS_mmap, 0L, 8L << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0L);
+})");
+  write("cc", "#!/bin/sh\nexec mpicc.openmpi raw.c \"$@\"\n");
+  const Result result =
+      succeed("chmod +x cc; wmpredict calibrate --mpicc ./cc --ranks 2,3,4 -- $MPIRUN -np {ranks}");
+  EXPECT_THAT(result.words(), HasSubstr("so this calibration is low"));
 }
 
 TEST_F(MpiOverhead, CalibrateSaysWhatIsMissing) {

@@ -298,6 +298,11 @@ TEST_F(Tracer, RecordsTheSizeAndSiteOfAFailedAllocation) {
   }
 }
 
+TEST_F(Tracer, RecordsASmallAllocationThatFailsUnderALimit) {
+  EXPECT_EQ(shell("$TRACE -- sh -c 'ulimit -v 600000; exec $SUBJECTS/endings too-much crumbs'").status, 134);
+  EXPECT_EQ(bytes_of(analysis()["failed_allocations"], "ask_for_too_much"), 1000);
+}
+
 TEST_F(Tracer, AFlushOutlivesTheNodesLocalStorage) {
   shell(
       "$TRACE -- $SUBJECTS/endings wait & await test -e ready; rm live/*; "

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace wm::recorder {
 
@@ -27,6 +28,9 @@ PageCount PageMap::resident(AddressRange range) const {
     const std::size_t wanted = std::min(entries.size(), end - first) * sizeof entries[0];
     const long bytes = syscall(SYS_pread64, file_, entries.data(), wanted, first * sizeof entries[0]);
     if (bytes <= 0) break;
+    // Most of the tracer's own regions are never touched, and memcmp is the quickest way to tell.
+    const bool all_alike = std::memcmp(entries.data(), &entries[1], bytes - sizeof entries[0]) == 0;
+    if (all_alike && (entries[0] & kPresent) == 0) continue;
     for (const std::uint64_t entry : std::span(entries).first(bytes / sizeof entries[0])) {
       if ((entry & kPresent) == 0) continue;
       if ((entry & kBacked) != 0) {

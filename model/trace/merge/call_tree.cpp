@@ -7,6 +7,7 @@
 #include "model/trace/libraries.h"
 #include "model/trace/merge/labels.h"
 #include "model/trace/merge/symbols.h"
+#include "model/trace/merge/untraced_calls.h"
 
 namespace wm::trace {
 namespace {
@@ -96,6 +97,7 @@ Definitions CallTree::resolve(std::vector<std::string>& warnings) const {
   for (std::size_t id = 1; id < nodes_.size(); ++id) frame_ranges[nodes_[id].second];
   std::optional<Symbols> symbols;
   std::uint32_t open_module = 0;
+  UntracedCalls untraced;
   for (auto& [location, range] : frame_ranges) {
     const std::uint32_t module = format::module_of(location);
     if (!symbols || module != open_module) {
@@ -105,6 +107,7 @@ Definitions CallTree::resolve(std::vector<std::string>& warnings) const {
             "{} was changed or removed before the trace was merged, so its functions have no names.",
             modules_[module].path));
       }
+      untraced.look_in(modules_[module], *symbols);
     }
     range.first = static_cast<std::uint32_t>(definitions.frames.size());
     for (Frame& frame : symbols->frames_at(format::offset_of(location))) {
@@ -114,6 +117,8 @@ Definitions CallTree::resolve(std::vector<std::string>& warnings) const {
     }
     range.second = static_cast<std::uint32_t>(definitions.frames.size());
   }
+
+  if (const auto warning = untraced.warning()) warnings.push_back(*warning);
 
   std::vector<std::uint32_t> innermost(nodes_.size());
   for (std::size_t id = 1; id < nodes_.size(); ++id) {

@@ -146,6 +146,14 @@ class Symbols::Binary {
     return frames;
   }
 
+  void for_each_name(const NameVisitor& visit) const {
+    for (int i = 0, count = found() ? dwfl_module_getsymtab(module_) : 0; i < count; ++i) {
+      GElf_Sym symbol;
+      if (const char* name = dwfl_module_getsym(module_, i, &symbol, nullptr))
+        visit(name, symbol.st_shndx != SHN_UNDEF);
+    }
+  }
+
  private:
   std::string build_id() const {
     const unsigned char* bits = nullptr;
@@ -206,6 +214,8 @@ Symbols::Symbols(const Module& module) : binary_(std::make_unique<Binary>(module
 Symbols::~Symbols() = default;
 
 bool Symbols::found() const { return binary_->found(); }
+
+void Symbols::for_each_name(const NameVisitor& visit) const { binary_->for_each_name(visit); }
 
 std::vector<Frame> Symbols::frames_at(std::uint64_t return_offset) {
   return binary_->frames_at(return_offset - 1);  // The call is just before where it returns to.

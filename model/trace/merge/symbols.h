@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "model/trace/records.h"
@@ -20,6 +22,10 @@ class Symbols {
 
   /// The calls behind a return address, outermost first. At least one, with empty names if none are known.
   std::vector<Frame> frames_at(std::uint64_t return_offset);
+
+  using NameVisitor = std::function<void(std::string_view name, bool is_defined)>;
+  /// Every symbol that the binary defines or refers to.
+  void for_each_name(const NameVisitor& visit) const;
 
  private:
   class Binary;

@@ -26,6 +26,10 @@ SITE void ask_for_too_much(const char* way) {
   const size_t bytes = (size_t)1 << 60;
   if (strcmp(way, "mmap") == 0) {
     if (mmap(NULL, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED) abort();
+  } else if (strcmp(way, "crumbs") == 0) {
+    while (keep(malloc(1000)) != NULL) {
+    }
+    abort();
   } else if (keep(malloc(bytes)) == NULL) {
     abort();
   }
