@@ -17,6 +17,7 @@ int main(int count, char** arguments) {
              make_plan_command,
              make_validate_command,
              +[] { return in_parallel(make_analyze_command()); },
+             make_export_command,
              make_systems_command,
              make_calibrate_command,
              +[] { return in_parallel(make_merge_command()); },

@@ -23,6 +23,7 @@ add_model_library(analysis PUBLIC wmpredict_profile)
 add_model_library(calibrate PUBLIC wmpredict_profile PRIVATE Eigen3::Eigen yaml-cpp::yaml-cpp)
 add_model_library(communication PUBLIC wmpredict_trace wmpredict_system PRIVATE yaml-cpp::yaml-cpp)
 add_model_library(trace PUBLIC wmpredict_base wmpredict_format PRIVATE ZLIB::ZLIB PkgConfig::LIBDW)
+add_model_library(exporters PUBLIC wmpredict_analysis PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB wmpredict_otf2)
 add_model_library(importers PUBLIC wmpredict_base PRIVATE nlohmann_json::nlohmann_json wmpredict_otf2)
 add_model_library(profile PUBLIC wmpredict_importers wmpredict_trace wmpredict_communication)
 add_model_library(system PUBLIC wmpredict_base PRIVATE yaml-cpp::yaml-cpp)
@@ -30,6 +31,8 @@ add_model_library(fit PUBLIC wmpredict_profile PRIVATE Eigen3::Eigen yaml-cpp::y
 add_model_library(study PUBLIC wmpredict_fit)
 add_model_library(predict PUBLIC wmpredict_fit wmpredict_system)
 add_model_library(plan PUBLIC wmpredict_predict)
+
+include(package.cmake)
 
 find_package(Threads REQUIRED)
 target_link_libraries(wmpredict_trace PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

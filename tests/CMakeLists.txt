@@ -27,3 +27,12 @@ gtest_discover_tests(integration_tests PROPERTIES LABELS integration)
 add_executable(coverage benchmarks/coverage.cpp)
 target_link_libraries(coverage PRIVATE wmpredict_fit)
 add_test(NAME Accuracy.QuickSubsetMeetsItsBounds COMMAND ${PROJECT_SOURCE_DIR}/datasets/accuracy.py --quick --build ${PROJECT_BINARY_DIR})
+
+add_executable(scale_tool benchmarks/scale_tool.cpp)
+add_dependencies(integration_tests scale_tool)
+# A test builds the examples against the installed package. This target is for editors and the linter.
+add_library(examples OBJECT EXCLUDE_FROM_ALL ../docs/examples/node_at_peak.cpp ../docs/examples/temporaries.cpp)
+foreach(target scale_tool examples)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/model/trace/include)
+  target_link_libraries(${target} PRIVATE wmpredict_trace)
+endforeach()

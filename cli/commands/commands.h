@@ -11,6 +11,7 @@ std::unique_ptr<Command> make_extrapolate_command();
 std::unique_ptr<Command> make_plan_command();
 std::unique_ptr<Command> make_validate_command();
 std::unique_ptr<Command> make_analyze_command();
+std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_systems_command();
 std::unique_ptr<Command> make_calibrate_command();
 std::unique_ptr<Command> make_merge_command();

@@ -31,17 +31,6 @@ double length_of(const trace::Reader& trace) {
   return seconds_of(std::ranges::max(trace.ranks(), {}, &RankSummary::end_us).end_us);
 }
 
-std::size_t index_of(const trace::Reader& trace, std::optional<std::uint32_t> rank) {
-  const std::vector<RankSummary>& ranks = trace.ranks();
-  if (!rank) return std::ranges::max_element(ranks, {}, &RankSummary::peak_heap_bytes) - ranks.begin();
-  const auto found = std::ranges::find(ranks, *rank, &RankSummary::rank);
-  if (found != ranks.end()) return found - ranks.begin();
-  if (*rank < trace.run().ranks)
-    throw UsageError("rank {} was not recorded in {}. Give another --rank.", *rank, trace.path().string());
-  throw UsageError("{} has no rank {}. Its ranks are 0 to {}.", trace.path().string(), *rank,
-                   ranks.back().rank);
-}
-
 /// The selected rank's history, and its breakdown at the selected moment.
 struct Focus {
   Focus(const Survey& survey, const Selection& selection)
@@ -98,6 +87,17 @@ std::int64_t Analysis::node_shared_bytes() const {
   std::int64_t most = 0;
   for (const Node& node : nodes) most = std::max(most, node.peak.shared_bytes);
   return most;
+}
+
+std::size_t index_of(const trace::Reader& trace, std::optional<std::uint32_t> rank) {
+  const std::vector<RankSummary>& ranks = trace.ranks();
+  if (!rank) return std::ranges::max_element(ranks, {}, &RankSummary::peak_heap_bytes) - ranks.begin();
+  const auto found = std::ranges::find(ranks, *rank, &RankSummary::rank);
+  if (found != ranks.end()) return found - ranks.begin();
+  if (*rank < trace.run().ranks)
+    throw UsageError("rank {} was not recorded in {}. Give another --rank.", *rank, trace.path().string());
+  throw UsageError("{} has no rank {}. Its ranks are 0 to {}.", trace.path().string(), *rank,
+                   ranks.back().rank);
 }
 
 void check_selection(const trace::Reader& trace, const Selection& selection) {

@@ -72,6 +72,9 @@ struct Analysis {
   std::int64_t node_shared_bytes() const;  ///< of the node with the most, each page once
 };
 
+/// The place in trace.ranks() of this rank, or else of the one with the highest heap.
+std::size_t index_of(const trace::Reader& trace, std::optional<std::uint32_t> rank);
+
 /// Throws a UsageError for a rank or a time that the run does not have. It reads no history.
 void check_selection(const trace::Reader& trace, const Selection& selection);
 

@@ -45,8 +45,10 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   std::error_code ignored;  // Opening the file reports the cause.
   if (fs::is_directory(path_, ignored))
     throw Error("{} is a directory. Name a file to write.", path_.string());
-  if (fs::exists(path_, ignored) && !fs::is_regular_file(path_, ignored)) {
-    stream_.open(path_, std::ios::binary);  // A device or a pipe must not be replaced.
+  const bool is_descriptor = path_.parent_path() == "/dev" || path_.parent_path().filename() == "fd";
+  if (fs::is_other(path_, ignored) || (is_descriptor && fs::is_symlink(path_, ignored))) {
+    // A device, a pipe or /dev/stdout must not be replaced.
+    stream_.open(path_, std::ios::binary | std::ios::app);
   } else {
     if (path_.has_parent_path()) fs::create_directories(path_.parent_path(), ignored);
     temporary_ = fmt::format("{}.{}.tmp", path_.string(), getpid());

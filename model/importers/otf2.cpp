@@ -160,12 +160,20 @@ class ArchiveReader {
     check(OTF2_Reader_ReadAllGlobalDefinitions(reader_.get(), global, &count));
   }
 
+  bool is_own_export() const {
+    char* creator = nullptr;
+    check(OTF2_Reader_GetCreator(reader_.get(), &creator));
+    const std::unique_ptr<char, decltype(&std::free)> owner(creator, &std::free);
+    return creator != nullptr && std::string_view(creator) == "wmpredict";
+  }
+
   void choose_members() {
     std::vector<std::string> used;
     std::vector<std::string> others;
     for (const auto& [id, member] : definitions_.members) {
       const auto unit = bytes_per_unit(definitions_.strings[member.unit]);
       const bool is_memory = unit && (is_allocator_metric(name_of(id)) || name_of(id) == kResidentMetric);
+      if (name_of(id) == "MPI Memory" && is_own_export()) continue;  // There it is a part of Host Memory.
       if (is_memory) scales_[id] = member.scale * *unit;
       (is_memory ? used : others).push_back(name_of(id));
     }
