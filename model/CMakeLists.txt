@@ -19,6 +19,9 @@ function(add_model_library folder)
 endfunction()
 
 add_model_library(base PUBLIC fmt::fmt)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)  # fmt/core.h compiles fastest, but from 12.2 it has fmt::format only so.
+  target_compile_definitions(wmpredict_base PUBLIC FMT_DEPRECATED_HEAVY_CORE)
+endif()
 add_model_library(analysis PUBLIC wmpredict_profile)
 add_model_library(calibrate PUBLIC wmpredict_profile PRIVATE Eigen3::Eigen yaml-cpp::yaml-cpp)
 add_model_library(communication PUBLIC wmpredict_trace wmpredict_system PRIVATE yaml-cpp::yaml-cpp)

@@ -12,7 +12,7 @@ dependencies:
   - cli11
   - eigen
   - elfutils
-  - fmt
+  - fmt=12
   - gmock
   - gtest
   - liblzma-devel  # pkg-config wants it for elfutils.

@@ -6,6 +6,9 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/modulefile DESTINATION share/modulefiles
 if(WMPREDICT_BUNDLE)
   set(bundle_dir ${WMPREDICT_TRACER_DIR}/bundled)
   set_target_properties(wmpredict PROPERTIES INSTALL_RPATH "$ORIGIN/../${bundle_dir}")
+  set_target_properties(wmpredict_tracer PROPERTIES INSTALL_RPATH "$ORIGIN")
+  # conda's compiler adds the path of its own libraries to whatever it links.
+  set_target_properties(wmpredict wmpredict_tracer PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
   # Unlike a RUNPATH, an RPATH wins over the older libraries that modules put on LD_LIBRARY_PATH.
   target_link_options(wmpredict PRIVATE LINKER:--disable-new-dtags)
   install(RUNTIME_DEPENDENCY_SET wmpredict_libraries DESTINATION ${bundle_dir}

@@ -27,7 +27,7 @@ class Wmpredict(CMakePackage):
     depends_on("cli11@2.1:")
     depends_on("eigen@3.4:")
     depends_on("elfutils")
-    depends_on("fmt@9:")
+    depends_on("fmt@9:12")
     depends_on("nlohmann-json@3.11:")
     depends_on("yaml-cpp@0.7:")
     depends_on("zlib-api")
