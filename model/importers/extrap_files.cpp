@@ -186,6 +186,8 @@ Experiment parse_json_forms(std::string_view text, const std::string& name) {
       }
     } else if (const json document = parse_json(text); document.is_array()) {
       for (const json& line : document) add_line(line, experiment);
+    } else if (document.contains("jobs")) {
+      throw std::invalid_argument("it looks like sacct's, which is read from -P and not from --json");
     } else if (document.at("measurements").is_array()) {
       add_linked_document(document, experiment);
     } else {

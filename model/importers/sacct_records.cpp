@@ -76,11 +76,10 @@ class Layout {
   SacctRecord record_in(std::string_view line, std::size_t number, const std::string& ranks_field,
                         const std::string& name) const {
     const Cells cells = delimiter_ == ' ' ? aligned_cells(line) : delimited_cells(line);
-    const Cells words = words_of(line);
+    const Cells words = cells.empty() ? cells_of(line, delimiter_) : Cells();
     const bool starts_with_id = fields_.front() == "jobid" && words.size() > 1 && is_job_id(words.front());
-    if (cells.empty() && (starts_with_id || std::ranges::any_of(words, [](const std::string& word) {
-                            return is_job_id(word) && contains(word, ".");
-                          }))) {
+    const auto is_step_id = [](const std::string& word) { return is_job_id(word) && contains(word, "."); };
+    if (starts_with_id || std::ranges::any_of(words, is_step_id)) {
       throw Error("{}:{} does not line up with the header. Run sacct with -P, and save its output to a file.",
                   name, number);
     }
@@ -105,7 +104,14 @@ class Layout {
     const std::size_t expected = fields_.size() - (ends_with_delimiter_ ? 0 : 1);
     const auto name = static_cast<std::size_t>(std::ranges::find(fields_, "jobname") - fields_.begin());
     if (!contains(line, "\"")) cells.resize(std::min(delimiters + 1, kMaxColumns));
-    while (cells.size() > expected + 1 && name < fields_.size()) {
+    const auto may_hold_delimiter = [&](const std::string& field) {
+      return delimiter_ == ':' || contains(field, "tres") ||
+             is_one_of(field, {"nodelist", "constraints", "comment", "submitline"});
+    };
+    if (cells.size() > expected + 1 &&
+        (name == fields_.size() || std::ranges::any_of(fields_, may_hold_delimiter)))
+      return {};
+    while (cells.size() > expected + 1) {
       cells[name] += delimiter_ + cells[name + 1];
       cells.erase(cells.begin() + static_cast<std::ptrdiff_t>(name) + 1);
     }
@@ -196,18 +202,25 @@ std::vector<SacctRecord> read_sacct_records(std::string_view text, const std::st
   std::vector<SacctRecord> records;
   Layout layout("");
   std::size_t number = 0;
+  bool ends_in_header = false;
   for (const std::string_view line : split(text, "\n")) {
     ++number;
     if (trim(line).empty() || trim(line).starts_with('#')) continue;
     if (Layout next(trim(line)); next.is_header()) {
       layout = std::move(next);
+      ends_in_header = true;
     } else if (is_rule(line)) {
       layout.set_rule(line);
     } else if (layout.is_header()) {
+      ends_in_header = false;
       if (SacctRecord record = layout.record_in(line, number, ranks_field, name); !record.fields.empty())
         records.push_back(std::move(record));
     }
   }
+  if (records.empty() && ends_in_header)
+    throw Error(
+        "{} is sacct output with no jobs. sacct lists only today's, unless you give it -S DATE or -j IDS.",
+        name);
   return records;
 }
 

@@ -283,6 +283,8 @@ void read_spreadsheet(std::string_view text, const Options& options, Import& res
         "--memory-column.",
         result.name);
   }
+  if (sheet->rows.empty())
+    throw Error("{} has no rows under its header. Add one row for each run.", result.name);
   SheetReader(std::move(*sheet), options, result).read();
 }
 

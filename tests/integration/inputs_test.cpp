@@ -149,6 +149,9 @@ TEST_F(Inputs, WhatCouldBeMisreadIsRefusedWithItsCause) {
            {"ranks,component,peak_mib\n4,mesh,100\n4,halo,9\n", "a row for each component"},
            {"PK\3\4", "Save the sheet as CSV"},
            {"JobID|NCPUS|MaxRSS\n1.0|8|5M\n", "--ranks-column"},
+           {"JobID|NTasks|MaxRSS\n", "no jobs"},
+           {"JobID|NTasks|MaxRSS\n1.0|8\n", "does not line up"},
+           {"JobID,JobName,NNodes,NTasks,NodeList,MaxRSS\n1.0,a,2,8,n[1,3],5M\n", "does not line up"},
            {"JobID|NTasks|MaxRSS\n1|8|\n", "without -X"},
            {"JobID JobName AllocCPUS State\n1 a 8 COMPLETED\n", "no MaxRSS column"},
            {"JobID|NTasks|MaxRSS\n1.0|8|123456789+\n", "cut short"},
@@ -189,6 +192,16 @@ TEST_F(Inputs, SacctGivesTheStepWithTheRanksHoweverItWasPasted) {
        {"s/^/    /", "s/ocean run/ocean/; s/  */ /g", "s/$/\\r/", "s/ocean run/ocean/; /^--/d"}) {
     write("pasted", kAlignedSacct);
     EXPECT_EQ(outcome(succeed("sed " + shell_word(edit) + " pasted").out), kAlignedSacctRuns) << edit;
+  }
+}
+
+// Slurm 22.05 wrote these, for a program that touches 240 MiB in all. Job 5 was cancelled, and 6 used mpirun.
+TEST_F(Inputs, RealSacctOutputAgreesInEveryLayout) {
+  for (const char* layout : {"aligned", "parsable", "reordered"}) {
+    const Import table =
+        importers::import_runs(fmt::format(WM_SOURCE_DIR "/tests/fixtures/sacct/{}.txt", layout), {});
+    EXPECT_EQ(peaks_in(table), "2:121.172 4:61.1758 8:31.2148 12:21.2148 16:>16.2148 ") << layout;
+    EXPECT_THAT(table.describe_skipped(), ::testing::Contains(HasSubstr("skipped 6: no srun step")));
   }
 }
 
