@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wmpredict ${sources})
-target_link_libraries(wmpredict PRIVATE wmpredict_analysis wmpredict_plan wmpredict_calibrate CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(wmpredict PRIVATE wmpredict_diff wmpredict_plan wmpredict_calibrate CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(wmpredict PRIVATE WM_VERSION="${PROJECT_VERSION}" WM_TRACER_DIR="${WMPREDICT_TRACER_DIR}"
                            WM_DATA_DIR="${WMPREDICT_DATA_DIR}")
 # Parsing and printing take no time to run, but long to optimise.
@@ -18,3 +18,15 @@ add_custom_command(TARGET wmpredict POST_BUILD VERBATIM
                    BYPRODUCTS wmpredict.1 wmpredict.bash)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wmpredict.1 DESTINATION share/man/man1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wmpredict.bash DESTINATION share/bash-completion/completions RENAME wmpredict)
+
+# Pages carry their style and script inside them, so that they work offline.
+set(page_assets ${CMAKE_CURRENT_SOURCE_DIR}/page/assets)
+file(READ ${page_assets}/page.css page_style)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_assets}/page.css)
+foreach(name IN ITEMS elements plot plan_charts time_charts flame_graph heat_map page)
+  file(READ ${page_assets}/${name}.js text)
+  string(APPEND page_script "${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_assets}/${name}.js)
+endforeach()
+configure_file(page/assets.cpp.in page_assets.cpp @ONLY)
+target_sources(wmpredict PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp)

@@ -12,6 +12,10 @@ namespace wm::cli {
 
 void TargetOptions::declare(Options& options) {
   options.text("--model", "MODEL", model_path_, "The model (default: wmpredict-model.yaml)");
+  declare_job(options);
+}
+
+void TargetOptions::declare_job(Options& options) {
   options.text("--system", "NAME|FILE", system_, "The target system, or as-traced");
   options.size("--node-memory", node_memory_, "A node's usable memory, such as 256GiB");
   options.number("--margin", "PERCENT", margin_, 0, 99, "Memory to keep free (default: 10)");

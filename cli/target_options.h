@@ -10,6 +10,11 @@ namespace wm::cli {
 class TargetOptions {
  public:
   void declare(Options& options);
+  /// All but --model.
+  void declare_job(Options& options);
+  bool describes_a_job() const {
+    return !parameters_.empty() || words_for(1, {}) != TargetOptions().words_for(1, {});
+  }
 
   fit::Model load_model() const { return fit::load_model(model_path_); }
 

@@ -1,10 +1,12 @@
 #include <algorithm>
 
 #include "cli/commands/commands.h"
+#include "cli/page/analysis_page.h"
 #include "cli/report/analysis.h"
 #include "cli/report/communication.h"
 #include "cli/report/terminal.h"
 #include "model/base/error.h"
+#include "model/base/files.h"
 #include "model/base/text.h"
 #include "model/trace/parallel/team.h"
 
@@ -24,11 +26,13 @@ class AnalyzeCommand : public Command {
     options.number("--time", "SECONDS", seconds_, 0, 1e9, "The moment to break down (default: its peak)");
     options.text("--by", "GROUP", grouping_, "component (default), function, stack or library");
     options.size("--node-memory", node_memory_, "To tell when growth would fill a node");
+    options.text("--html", "FILE", page_, "Also write a page with charts, such as run.html");
     options.flag("--json", json_, "Print one JSON object");
   }
 
   int run() override {
     const analysis::Selection selection{rank_, seconds_, grouping()};
+    const auto document = page_.empty() ? nullptr : page::document_for(page_);
     const trace::Reader trace(path_);
     analysis::check_selection(trace, selection);
     const analysis::Survey survey(trace);
@@ -36,12 +40,17 @@ class AnalyzeCommand : public Command {
     if (!parallel::go_on_alone()) return kDone;
     const analysis::Analysis analysis = analyze(survey, std::move(tally), selection);
     for (const std::string& warning : trace.run().warnings) print_warning(warning);
+    if (document) {
+      write_analysis_page(*document, survey, analysis, details_of(survey, selection), node_memory_);
+      write_file(page_, document->finish(command_line()));
+    }
     const auto observed = communication::observe(trace.run(), trace.communication());
     if (json_) {
       print_analysis_json(trace.run(), analysis, node_memory_, observed);
     } else {
       print_analysis(trace.run(), analysis, node_memory_);
       if (observed) print_communication(*observed);
+      if (document) print_heading("Wrote " + page_);
       print_next("trace other rank counts, then: wmpredict fit RUN.wm...");
     }
     return kDone;
@@ -58,6 +67,11 @@ class AnalyzeCommand : public Command {
     return static_cast<analysis::Grouping>(found - names.begin());
   }
 
+  std::string command_line() const {
+    return "wmpredict analyze " + shell_word(path_) + (rank_ ? fmt::format(" --rank {}", *rank_) : "") +
+           (seconds_ ? fmt::format(" --time {}", *seconds_) : "") + " --html " + shell_word(page_);
+  }
+
   static analysis::Tally tally_of(const analysis::Survey& survey) {
     Progress progress("Reading rank");
     return survey.tally_all([&](std::size_t done) { progress.show(done, survey.order().size()); });
@@ -68,6 +82,7 @@ class AnalyzeCommand : public Command {
   std::optional<double> seconds_;
   std::string grouping_ = "component";
   std::optional<double> node_memory_;
+  std::string page_;
   bool json_ = false;
 };
 

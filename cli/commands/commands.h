@@ -9,6 +9,8 @@ std::unique_ptr<Command> make_study_command();
 std::unique_ptr<Command> make_fit_command();
 std::unique_ptr<Command> make_extrapolate_command();
 std::unique_ptr<Command> make_plan_command();
+std::unique_ptr<Command> make_report_command();
+std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_validate_command();
 std::unique_ptr<Command> make_analyze_command();
 std::unique_ptr<Command> make_export_command();

@@ -151,9 +151,7 @@ void print_analysis(const trace::Run& run, const Analysis& analysis, std::option
   print_timeline(analysis.tally.heap, analysis.seconds);
   print_snapshot(analysis);
 
-  print_heading(fmt::format("Still on the heap of rank {} {}: {}", analysis.end_rank,
-                            run.complete ? "at exit" : "when last seen",
-                            size_text(total_bytes(analysis.live_at_end))));
+  print_heading(leftovers_in_words(run, analysis));
   if (!analysis.live_at_end.empty()) print_holdings(analysis.live_at_end, kShownFew);
   print_growth(analysis, node_memory);
   if (!run.others.empty()) {

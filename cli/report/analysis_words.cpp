@@ -74,6 +74,12 @@ std::string growth_in_words(const analysis::Analysis& analysis, std::optional<do
                      seen, duration_text(kHour * static_cast<double>(node.physical_bytes) / hourly));
 }
 
+std::string leftovers_in_words(const trace::Run& run, const analysis::Analysis& analysis) {
+  return fmt::format("Still on the heap of rank {} {}: {}", analysis.end_rank,
+                     run.complete ? "at exit" : "when last seen",
+                     size_text(total_bytes(analysis.live_at_end)));
+}
+
 std::vector<std::pair<std::int64_t, std::string>> resident_parts(const trace::RankSummary& rank) {
   const trace::Resident& split = rank.peak_resident;
   return {{split.anonymous - rank.static_bytes, "touched heap, allocator slack, stacks and private mappings"},

@@ -23,6 +23,9 @@ std::string snapshot_in_words(const analysis::Snapshot& snapshot);
 /// What growth would do to a long run. There has to be some.
 std::string growth_in_words(const analysis::Analysis& analysis, std::optional<double> node_memory);
 
+/// "Still on the heap of rank 3 at exit: 1.00 MiB"
+std::string leftovers_in_words(const trace::Run& run, const analysis::Analysis& analysis);
+
 /// The parts of a rank's resident set at its peak.
 std::vector<std::pair<std::int64_t, std::string>> resident_parts(const trace::RankSummary& rank);
 

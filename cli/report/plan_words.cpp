@@ -41,16 +41,24 @@ std::string failure_of(const Layout& layout) {
 }
 
 std::string problem_of(const plan::LargestProblem& largest) {
-  const double value = largest.value();
-  return largest.parameter + "=" +
-         (value == std::floor(value) && value < 1e15 ? format_count(value) : fmt::format("{:g}", value));
+  return parameter_in_words(largest.parameter, largest.value());
+}
+
+constexpr const char* kMostlyDoubt =
+    "Most of the excess is the width of the interval, which a traced run closer to this job would narrow.";
+
+bool is_mostly_doubt(const Obstacle& obstacle) {
+  const fit::Figure node = obstacle.layout.node();
+  return obstacle.excess_bytes > 0 && node.high - node.bytes > obstacle.excess_bytes / 2;
 }
 
 /// `goal` ends the sentence "It would have to shrink by 30% ...".
 std::string culprit_in_words(const plan::Culprit& culprit, std::string_view goal) {
+  constexpr std::size_t kLongestLaw = 40;
+  const bool shows_law = contains(culprit.law, "P") && culprit.law.size() <= kLongestLaw;
   return fmt::format(
       "The largest part is {}, with {} a node{}. {} {}.", culprit.name, format_bytes(culprit.node_bytes),
-      culprit.law.empty() ? "" : " (a rank holds " + culprit.law + ")",
+      shows_law ? " (" + culprit.law + " in a rank, for P ranks)" : "",
       culprit.must_lose ? "On its own, it would have to shrink " + cut_in_words(*culprit.must_lose)
                         : "Removing it alone would not be enough",
       goal);
@@ -62,11 +70,12 @@ Sentences reasons_against(const Plan& plan, const Obstacle& obstacle) {
     return {fmt::format("The job needs {}, and {} allows {}.", count_of(layout.nodes, "node"),
                         layout.prediction.system, count_of(plan.node_limit.value_or(0), "node"))};
   }
-  const std::string closest = "The closest layout is " + layout_in_words(layout) + ".";
+  const bool is_full = layout.filling.cores() == plan.full_nodes.filling.cores();
+  const std::string closest = (is_full ? "No layout comes much closer than " : "The closest layout is ") +
+                              layout_in_words(layout) + ".";
   if (obstacle.cause == Obstacle::Cause::system_limit) {
-    return {(layout.nodes == plan.full_nodes.nodes ? "However its nodes are filled"
-                                                   : "Even on " + layout_in_words(layout)) +
-            ", the job " + obstacle.broken_limit + "."};
+    return {(is_full ? "However its nodes are filled" : "Even on " + layout_in_words(layout)) + ", the job " +
+            obstacle.broken_limit + "."};
   }
   if (obstacle.excess_bytes == 0) {
     return {closest + " Its memory fits, but " + failure_of(layout) +
@@ -77,13 +86,8 @@ Sentences reasons_against(const Plan& plan, const Obstacle& obstacle) {
       fmt::format("{} Its fullest node needs {}; the limit is {}. It would have to shrink {} ({}).", closest,
                   need_of(layout), limit_of(layout), cut_in_words(obstacle.excess_bytes / layout.node().high),
                   format_bytes(obstacle.excess_bytes))};
-  if (obstacle.cause == Obstacle::Cause::uncertainty) {
-    reasons.emplace_back(
-        "The prediction is within the limit, but the upper end of its interval is not. A traced run closer "
-        "to this job would narrow the interval.");
-  } else if (obstacle.culprit) {
-    reasons.push_back(culprit_in_words(*obstacle.culprit, "for the job to fit"));
-  }
+  if (obstacle.culprit) reasons.push_back(culprit_in_words(*obstacle.culprit, "for the job to fit"));
+  if (is_mostly_doubt(obstacle)) reasons.emplace_back(kMostlyDoubt);
   return reasons;
 }
 
@@ -102,6 +106,11 @@ std::string range_in_words(const Plan& plan, const plan::NodeRange& range) {
 }
 
 }  // namespace
+
+std::string parameter_in_words(const std::string& name, double value) {
+  return name + "=" +
+         (value == std::floor(value) && value < 1e15 ? format_count(value) : fmt::format("{:g}", value));
+}
 
 std::string layout_in_words(const Layout& layout) {
   return fmt::format(
@@ -141,6 +150,7 @@ Sentences reasons_for(const Plan& plan) {
     reasons.push_back(fmt::format("With {} on each, {}.",
                                   count_of(obstacle->layout.filling.ranks_per_node, "rank"),
                                   failure_of(obstacle->layout)));
+    if (is_mostly_doubt(*obstacle)) reasons.back() += std::string(" ") + kMostlyDoubt;
     if (obstacle->culprit) reasons.back() += " " + culprit_in_words(*obstacle->culprit, "to fill the nodes");
   }
   return reasons;

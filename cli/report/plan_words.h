@@ -8,6 +8,9 @@ namespace wm::cli {
 /// "512 nodes, 128 ranks a node", with the threads if there are several.
 std::string layout_in_words(const plan::Layout& layout);
 
+/// "atoms=864,000"
+std::string parameter_in_words(const std::string& name, double value);
+
 /// The answer in one short sentence.
 std::string headline_of(const plan::Plan& plan);
 

@@ -25,7 +25,7 @@ std::vector<std::int64_t> thread_counts(const fit::Model& model, const predict::
 
 }  // namespace
 
-std::string Layout::broken_limit() const {
+std::string broken_limit_of(const predict::Prediction& prediction) {
   if (!prediction.transport) return {};
   const auto& limits = prediction.transport->estimate.limits;
   const auto broken =

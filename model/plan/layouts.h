@@ -18,6 +18,9 @@ struct Filling {
   std::int64_t cores() const { return ranks_per_node * threads; }
 };
 
+/// A limit other than memory that the job breaks, in words; empty if there is none.
+std::string broken_limit_of(const predict::Prediction& prediction);
+
 struct Layout {
   std::int64_t ranks = 1;
   std::int64_t nodes = 1;
@@ -30,8 +33,7 @@ struct Layout {
   const Parameters& parameters() const { return prediction.job.point.parameters; }
   fit::Figure node() const { return prediction.node.value_or(prediction.resident); }
   bool fits() const { return prediction.verdict == predict::Verdict::fits && !too_many_nodes; }
-  /// A limit other than memory that the job breaks, in words; empty if there is none.
-  std::string broken_limit() const;
+  std::string broken_limit() const { return broken_limit_of(prediction); }
 };
 
 /// What the target fixes stays fixed; the rest is open to a search.

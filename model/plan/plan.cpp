@@ -75,6 +75,16 @@ double smallest_traced(const fit::Model& model, const std::string& parameter) {
   return value(*std::ranges::min_element(model.runs, {}, value));
 }
 
+/// Of two layouts that do not fit. Advice for nearly empty nodes is of little use if they gain next to
+/// nothing.
+bool is_hardly_closer(const Layout& thin, const Layout& full) {
+  constexpr double kWorthwhileGain = 0.9;
+  if (thin.prediction.verdict != full.prediction.verdict || thin.too_many_nodes != full.too_many_nodes ||
+      thin.broken_limit() != full.broken_limit())
+    return false;
+  return !thin.broken_limit().empty() || thin.node().high > kWorthwhileGain * full.node().high;
+}
+
 void choose_job(Layouts& layouts, const Question& question, Plan& plan) {
   const std::vector<Layout> candidates = candidates_for(layouts, question);
   const Layout& best = candidates.front();
@@ -84,9 +94,7 @@ void choose_job(Layouts& layouts, const Question& question, Plan& plan) {
     plan.recommended = best;
     if (!plan.full_nodes.fits()) plan.against_full_nodes = obstacle_to(layouts, plan.full_nodes);
   } else {
-    const bool thinning_is_no_help =
-        !best.broken_limit().empty() && best.broken_limit() == plan.full_nodes.broken_limit();
-    plan.obstacle = obstacle_to(layouts, thinning_is_no_help ? plan.full_nodes : best);
+    plan.obstacle = obstacle_to(layouts, is_hardly_closer(best, plan.full_nodes) ? plan.full_nodes : best);
   }
   // A job that leaves part of one node empty says nothing about how to fill many.
   const bool keeps_filling = plan.recommended && (plan.against_full_nodes || !question.cores);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/base/text.h"
+#include "model/base/units.h"
 #include "model/fit/diagnosis.h"
 
 namespace wm::predict {
@@ -79,9 +80,9 @@ std::vector<std::string> warnings_for(const fit::Model& model, const Target& tar
   std::ranges::move(fit::diagnose(model, point), std::back_inserter(warnings));
   if (const double largest = largest_rank_count(model); point.ranks > kFarBeyondRuns * largest) {
     warnings.push_back(fmt::format(
-        "This is {:.0f} times the largest run, and code that only runs at scale cannot be seen. A run at "
+        "This is {} times the largest run, and code that only runs at scale cannot be seen. A run at "
         "{} would narrow the interval.",
-        point.ranks / largest, counted(4 * largest, "rank")));
+        format_count(point.ranks / largest), counted(4 * largest, "rank")));
   }
   if (static_cast<double>(target.cores) != point.ranks * point.threads) {
     warnings.push_back(fmt::format("{} cores do not divide into ranks of {} threads, so some stay idle.",

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cli/page/document.h"
+#include "model/plan/outlook.h"
+
+namespace wm::cli::page {
+
+/// The verdict and the job to ask for.
+Summary summary_of(const fit::Model& model, const plan::Outlook& outlook);
+
+void write_plan_page(Document& page, const fit::Model& model, const plan::Outlook& outlook);
+
+Tone tone_of(predict::Verdict verdict);
+
+}  // namespace wm::cli::page

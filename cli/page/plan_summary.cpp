@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+#include "cli/page/plan_charts.h"
+#include "cli/page/plan_page.h"
+#include "cli/report/batch_script.h"
+#include "cli/report/plan_words.h"
+#include "cli/report/prediction.h"
+#include "model/base/text.h"
+#include "model/base/units.h"
+
+namespace wm::cli::page {
+namespace {
+
+std::string title_of(const fit::Model& model, const plan::Outlook& outlook) {
+  std::string problem;
+  for (const auto& [name, value] : outlook.prediction.job.point.parameters)
+    problem += ", " + parameter_in_words(name, value);
+  const auto& system = outlook.target.system;
+  return fmt::format("Memory plan for {}{} on {}{}", model.program, problem,
+                     counted(static_cast<double>(outlook.target.cores), "core"),
+                     system ? " of " + system->name + ": " + system->description : ", with MPI as measured");
+}
+
+std::vector<Fact> facts_of(const fit::Model& model, const predict::Prediction& job) {
+  std::vector<Fact> facts;
+  const auto add = [&](const char* label, const std::optional<fit::Figure>& figure) {
+    if (figure) facts.push_back({label, format_bytes(figure->bytes), interval_text(*figure)});
+  };
+  if (job.job.nodes > 0)
+    facts.push_back(
+        {"Nodes", format_count(job.job.nodes), counted(job.job.point.ranks_per_node, "rank") + " each"});
+  add("Fullest node", job.node);
+  add(model.has_resident() ? "Worst rank" : "Worst rank's heap",
+      model.has_resident() ? job.resident : job.heap);
+  add("MPI in a rank", job.mpi);
+  return facts;
+}
+
+std::string basis_of(const fit::Model& model) {
+  std::string basis = fmt::format("Predicted from {} at {} to {}, with 90% intervals.",
+                                  counted(static_cast<double>(model.runs.size()), "run"),
+                                  format_count(model.runs.front().point.ranks),
+                                  counted(model.runs.back().point.ranks, "rank"));
+  if (!model.anchors.empty())
+    basis += " Corrected by " + counted(static_cast<double>(model.anchors.size()), "larger job") + ".";
+  if (!model.backtest) return basis + " The runs are too few to test the model on one that it was not shown.";
+  return basis + fmt::format(" Tested on {}, which it was not shown, the model was off by {:.1f}%.",
+                             counted(model.backtest->ranks, "rank"), 100 * std::abs(model.backtest->error));
+}
+
+}  // namespace
+
+Tone tone_of(predict::Verdict verdict) {
+  constexpr std::array kTones{Tone::good, Tone::caution, Tone::bad, Tone::plain};
+  return kTones.at(static_cast<std::size_t>(verdict));
+}
+
+Summary summary_of(const fit::Model& model, const plan::Outlook& outlook) {
+  Summary summary{title_of(model, outlook)};
+  summary.basis = basis_of(model);
+  summary.warnings = outlook.prediction.warnings;
+  if (!outlook.plan) {
+    summary.tone = tone_of(outlook.prediction.verdict);
+    summary.headline = verdict_in_words(outlook.prediction);
+    summary.facts = facts_of(model, outlook.prediction);
+    return summary;
+  }
+  const plan::Plan& plan = *outlook.plan;
+  summary.tone = plan.against_full_nodes ? Tone::caution : tone_of(plan.verdict());
+  summary.headline = headline_of(plan);
+  summary.reasons = reasons_for(plan);
+  summary.facts = facts_of(model, plan.job().prediction);
+  summary.gauge = gauge_chart(plan.job().prediction);
+  if (plan.recommended) {
+    summary.script_title = "Batch script";
+    summary.script = batch_script(model, plan);
+  } else if (plan.obstacle) {
+    for (const std::string& sentence : room_around(plan, {})) summary.reasons.push_back(sentence);
+  }
+  if (outlook.nearest) {
+    summary.script_title = fmt::format("Another job, the nearest that fits: {}",
+                                       counted(static_cast<double>(outlook.nearest->job().cores()), "core"));
+    summary.script = batch_script(model, *outlook.nearest);
+  }
+  return summary;
+}
+
+}  // namespace wm::cli::page
