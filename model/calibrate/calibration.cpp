@@ -90,7 +90,10 @@ Calibration fit_calibration(std::span<const Measurement> runs) {
     own.push_back({&Calibration::per_off_node_peer, off_node_peers});
   }
   fit_terms(runs, &Measurement::private_bytes, own, calibration);
-  fit_terms(runs, &Measurement::shared_bytes,
+  // The splits' own messages touch more pages, and that would drown the small term for each local rank.
+  std::vector<Measurement> without_splits(runs.begin(), runs.end());
+  std::erase_if(without_splits, [](const Measurement& run) { return communicators(run.traffic) > 0; });
+  fit_terms(without_splits, &Measurement::shared_bytes,
             {{&Calibration::shared_fixed, one},
              {&Calibration::shared_per_local_rank, local_ranks},
              {&Calibration::shared_per_on_node_peer, on_node_peers}},
