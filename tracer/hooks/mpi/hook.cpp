@@ -11,7 +11,6 @@ void* Target::resolve() {
   void* function = find_next(name_);
   weight_ = library_of(function) == library_of(find_next(profiling_name_)) ? 1 : 0;
   resolved_.store(function, std::memory_order_release);
-  if (!recorder::events::wanted) function_.store(function, std::memory_order_release);
   return function;
 }
 

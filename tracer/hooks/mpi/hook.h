@@ -15,19 +15,29 @@ class Target {
   constexpr Target(const char* name, const char* profiling_name)
       : name_(name), profiling_name_(profiling_name), traced_{profiling_name + 1} {}
 
-  /// Null before the first call, and always where every call is an event.
-  void* known() const { return function_.load(std::memory_order_acquire); }
   void* resolve();
+  /// Lets routine calls jump straight to the definition from now on, unless every call is an event.
+  template <typename Function>
+  Function* resolve(std::atomic<Function*>& shortcut) {
+    auto* const function = reinterpret_cast<Function*>(resolve());
+    if (!recorder::events::wanted && shortcut.load(std::memory_order_relaxed) != function) {
+      shortcut.store(function, std::memory_order_release);
+      routine_weight_.store(weight_, std::memory_order_release);
+    }
+    return function;
+  }
   /// 0 if the definition is another tool's, which will call the PMPI_ name and be counted there; else 1.
   int weight() const { return weight_; }
+  /// The same, but 0 while routine calls still go the long way and are counted there.
+  int routine_weight() const { return routine_weight_.load(std::memory_order_acquire); }
   recorder::events::Visit visit() { return recorder::events::Visit(traced_, weight_ != 0); }
 
  private:
   const char* name_;
   const char* profiling_name_;
-  std::atomic<void*> function_{nullptr};
   std::atomic<void*> resolved_{nullptr};
   int weight_ = 0;
+  std::atomic<int> routine_weight_{0};
   recorder::events::Function traced_;
 };
 
@@ -60,27 +70,29 @@ void complete_requests(int count);
 
 // If `is_routine`, the hook does `routine` and jumps to the library. If not, it does `before`, calls the
 // library, and on success does `after`. The second path is a function of its own so that the first saves no
-// registers.
+// registers, and the shortcut leads there at first so that it needs no test for null.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define WM_ONE_MPI_HOOK(symbol, name, parameters, arguments, is_routine, routine, before, after) \
-  WM_HOOK int symbol parameters {                                                                \
-    using Function = int parameters;                                                             \
-    static constinit Target target{#symbol, "PMPI_" #name};                                      \
-    struct Recorded {                                                                            \
-      [[gnu::noinline]] static int call parameters {                                             \
-        auto* const function = reinterpret_cast<Function*>(target.resolve());                    \
-        const auto visit = target.visit();                                                       \
-        record(target, [&] { before; });                                                         \
-        const int status = function arguments;                                                   \
-        if (status == 0) record(target, [&] { after; });                                         \
-        return status;                                                                           \
-      }                                                                                          \
-    };                                                                                           \
-    if (void* function = target.known(); function != nullptr && (is_routine)) [[likely]] {       \
-      routine;                                                                                   \
-      return reinterpret_cast<Function*>(function) arguments;                                    \
+  namespace {                                                                                    \
+  struct symbol##Hook {                                                                          \
+    [[gnu::noinline]] static int recorded parameters {                                           \
+      auto* const function = target.resolve(shortcut);                                           \
+      const auto visit = target.visit();                                                         \
+      record(target, [&] { before; });                                                           \
+      const int status = function arguments;                                                     \
+      if (status == 0) record(target, [&] { after; });                                           \
+      return status;                                                                             \
     }                                                                                            \
-    return Recorded::call arguments;                                                             \
+    static inline constinit Target target{#symbol, "PMPI_" #name};                               \
+    static inline constinit std::atomic<int(*) parameters> shortcut{recorded};                   \
+  };                                                                                             \
+  }                                                                                              \
+  WM_HOOK int symbol parameters {                                                                \
+    [[maybe_unused]] const Target& target = symbol##Hook::target;                                \
+    if (!(is_routine)) [[unlikely]]                                                              \
+      return symbol##Hook::recorded arguments;                                                   \
+    routine;                                                                                     \
+    return symbol##Hook::shortcut.load(std::memory_order_acquire) arguments;                     \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

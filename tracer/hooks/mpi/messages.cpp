@@ -14,7 +14,7 @@ using Address = std::intptr_t;
   WM_SENDS(blocking, (WM_SEND_PARAMETERS), (WM_SEND_ARGUMENTS))                             \
   WM_SENDS(persistent, (WM_SEND_PARAMETERS, void* request), (WM_SEND_ARGUMENTS, request))   \
   WM_MPI_HOOK(immediate, (WM_SEND_PARAMETERS, void* request), (WM_SEND_ARGUMENTS, request), \
-              is_seen(comm, peer), post_requests(target.weight()), ,                        \
+              is_seen(comm, peer), post_requests(target.routine_weight()), ,                \
               (note_peer({comm}, peer), post_requests(1)))
 
 WM_SEND_MODE(Send, Isend, Send_init)
@@ -42,8 +42,8 @@ WM_WAITS(Mprobe, (int peer, int tag, Handle comm, void* message, void* result),
          (peer, tag, comm, message, result))
 WM_WAITS(Win_fence, (int assertion, Handle window), (assertion, window))
 
-#define WM_POSTS(name, parameters, arguments, number)                                         \
-  WM_MPI_HOOK(name, parameters, arguments, true, post_requests(target.weight() * (number)), , \
+#define WM_POSTS(name, parameters, arguments, number)                                                 \
+  WM_MPI_HOOK(name, parameters, arguments, true, post_requests(target.routine_weight() * (number)), , \
               post_requests(number))
 
 WM_POSTS(Irecv, (WM_SEND_PARAMETERS, void* request), (WM_SEND_ARGUMENTS, request), 1)
@@ -54,7 +54,7 @@ WM_POSTS(Startall, (int count, void* requests), (count, requests), count)
 
 #define WM_COMPLETES(name, parameters, arguments, number)                 \
   WM_MPI_HOOK(name, parameters, arguments, is_routine_completion(number), \
-              post_requests(-target.weight() * (number)), complete_requests(number), )
+              post_requests(-target.routine_weight() * (number)), complete_requests(number), )
 
 WM_COMPLETES(Wait, (void* request, void* result), (request, result), 1)
 WM_COMPLETES(Waitall, (int count, void* requests, void* results), (count, requests, results), count)
@@ -79,7 +79,7 @@ WM_MPI_AFTER(Waitsome, (int count, void* requests, int* done, int* indices, void
 #define WM_ACCESS_MODES(name, with_request, parameters, arguments)                                 \
   WM_ACCESSES(name, parameters, arguments)                                                         \
   WM_MPI_HOOK(with_request, (WM_UNWRAP parameters, void* request), (WM_UNWRAP arguments, request), \
-              is_seen(window, peer), post_requests(target.weight()), ,                             \
+              is_seen(window, peer), post_requests(target.routine_weight()), ,                     \
               (note_peer({window, true}, peer), post_requests(1)))
 
 #define WM_LOCAL_PARAMETERS void *buffer, int count, Handle type

@@ -64,10 +64,11 @@ bool mark(Handle handle, bool Entry::*flag) {
   return was_set;
 }
 
-/// Returns whether the key was there. Keys that share a slot move on, so that two busy peers do not take
+/// Returns whether the pair was there. Pairs that share a slot move on, so that two busy peers do not take
 /// turns at asking the library.
-bool remember(std::uint64_t key) {
-  const std::size_t home = seen_slot(key);
+bool remember(Handle object, int index) {
+  const std::uint64_t key = seen_key(object, index);
+  const std::size_t home = seen_slot(object, index);
   std::size_t vacant = home;
   for (std::size_t probe = kSeenProbes; probe-- > 0;) {
     const std::size_t slot = (home + probe) % seen.size();
@@ -105,7 +106,7 @@ Description look_up(Object object) {
 }
 
 void note_peer(Object object, int index) {
-  if (remember(seen_key(object.handle, index))) return;
+  if (remember(object.handle, index)) return;
   const Description description = look_up(object);
   mark(object.handle, &Entry::has_peers);
   // In a run on one node, these would look like peers all over the world.

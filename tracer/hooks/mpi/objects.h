@@ -27,12 +27,16 @@ inline constinit std::array<std::atomic<std::uint64_t>, 1 << kSeenBits> seen{};
 inline std::uint64_t seen_key(Handle object, int index) {
   return std::uint64_t{object} << 32 | static_cast<std::uint32_t>(index);
 }
-inline std::size_t seen_slot(std::uint64_t key) { return recorder::mix(key) >> (64 - kSeenBits); }
+/// In 32 bits, which saves a send's hook a register.
+inline std::size_t seen_slot(Handle object, int index) {
+  return (static_cast<std::uint32_t>(object) + 8 * static_cast<std::uint32_t>(index)) * 0x9e3779b9U >>
+         (32 - kSeenBits);
+}
 
 /// All that a send costs after the first to its destination.
 inline bool is_seen(Handle object, int index) {
   const std::uint64_t key = seen_key(object, index);
-  return seen[seen_slot(key)].load(std::memory_order_relaxed) == key;
+  return seen[seen_slot(object, index)].load(std::memory_order_relaxed) == key;
 }
 
 // Call the rest inside a guard, after the library has accepted the handles.
