@@ -1,6 +1,7 @@
 #include "cli/in_parallel.h"
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "cli/installation.h"
 #include "cli/report/terminal.h"
@@ -22,6 +23,8 @@ class ParallelCommand : public Command {
   }
 
   int run() override {
+    // Open MPI gives its processes a terminal, even where the launcher's own output goes to a file.
+    if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) setenv("NO_COLOR", "1", 1);
     const auto module = tracer_library().replace_filename(WMPREDICT_MPI_MODULE);
     return parallel::run([&] { return run_here(); },
                          {module, static_cast<std::size_t>(threads_.value_or(0)), print_warning});

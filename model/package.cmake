@@ -3,9 +3,9 @@ set(headers
     model/base/error.h model/base/kind.h model/base/units.h model/profile/attribution.h
     model/trace/archive.h model/trace/names.h model/trace/reader.h model/trace/records.h
     model/trace/events/event.h model/trace/events/rank_events.h model/trace/events/replay.h
-    model/trace/parallel/map.h model/trace/parallel/team.h
-    tracer/format/communication.h tracer/format/part.h)
-foreach(header ${headers})
+    model/trace/parallel/map.h model/trace/parallel/team.h)
+file(GLOB format_headers RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tracer/format/*.h)
+foreach(header ${headers} ${format_headers})
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ${PROJECT_SOURCE_DIR}/${header} DESTINATION include/wmpredict/${folder} COMPONENT library)
 endforeach()

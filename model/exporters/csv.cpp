@@ -17,11 +17,12 @@ std::string seconds(std::uint64_t time_us) {
 }
 
 void write_timeline(const Source& source, TextFile& file) {
-  file.print("rank,seconds,heap_bytes,mpi_heap_bytes,resident_bytes\n");
+  file.print("rank,seconds,heap_bytes,mpi_heap_bytes,resident_bytes,symmetric_bytes\n");
   source.for_each_rank([&](std::size_t index) {
     walk_timeline(source, index, {[&](std::uint64_t time_us, const Counters& now) {
-                    file.print("{},{},{},{},{}\n", source.trace().ranks()[index].rank, seconds(time_us),
-                               now[Counter::heap], now[Counter::mpi], now[Counter::resident]);
+                    file.print("{},{},{},{},{},{}\n", source.trace().ranks()[index].rank, seconds(time_us),
+                               now[Counter::heap], now[Counter::mpi], now[Counter::resident],
+                               now[Counter::symmetric]);
                   }});
   });
 }

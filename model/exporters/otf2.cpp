@@ -34,6 +34,7 @@ constexpr std::array<Named, kCounterCount> kMetrics{{
     {"Host Memory", "Live bytes of the whole heap"},
     {"MPI Memory", "The part of Host Memory that MPI holds"},
     {"Resident Memory", "The resident set"},
+    {"SHMEM Memory", "Live bytes of the symmetric heap"},
 }};
 
 enum Attribute : std::uint8_t { kAllocationSize, kDeallocationSize, kComponent };
@@ -43,24 +44,24 @@ constexpr std::array<Named, 3> kAttributes{{
     {"COMPONENT", "Where the block was first allocated"},
 }};
 
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> starts) {
+bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> starts) {
   return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
 }
 
 OTF2_RegionRole role_of(const std::string& call) {
-  if (is_one_of(call, {"free", "operator delete"})) return OTF2_REGION_ROLE_DEALLOCATE;
+  if (starts_with_any(call, {"free", "operator delete"})) return OTF2_REGION_ROLE_DEALLOCATE;
   if (call == "realloc") return OTF2_REGION_ROLE_REALLOCATE;
   if (!call.starts_with("MPI_")) return OTF2_REGION_ROLE_ALLOCATE;
   std::string name = to_lower(call.substr(std::string_view("MPI_").size()));
   if (name.starts_with('i')) name.erase(0, 1);  // Non-blocking calls have the same roles.
   if (name == "barrier") return OTF2_REGION_ROLE_BARRIER;
-  if (is_one_of(name, {"allgather", "allreduce", "alltoall", "reduce_scatter"}))
+  if (starts_with_any(name, {"allgather", "allreduce", "alltoall", "reduce_scatter"}))
     return OTF2_REGION_ROLE_COLL_ALL2ALL;
-  if (is_one_of(name, {"bcast", "scatter"})) return OTF2_REGION_ROLE_COLL_ONE2ALL;
-  if (is_one_of(name, {"gather", "reduce"})) return OTF2_REGION_ROLE_COLL_ALL2ONE;
-  if (is_one_of(name, {"scan", "exscan"})) return OTF2_REGION_ROLE_COLL_OTHER;
+  if (starts_with_any(name, {"bcast", "scatter"})) return OTF2_REGION_ROLE_COLL_ONE2ALL;
+  if (starts_with_any(name, {"gather", "reduce"})) return OTF2_REGION_ROLE_COLL_ALL2ONE;
+  if (starts_with_any(name, {"scan", "exscan"})) return OTF2_REGION_ROLE_COLL_OTHER;
   if (contains(name, "send") || contains(name, "recv")) return OTF2_REGION_ROLE_POINT2POINT;
-  if (is_one_of(name, {"put", "get", "rput", "rget"}) || contains(name, "accumulate"))
+  if (starts_with_any(name, {"put", "get", "rput", "rget"}) || contains(name, "accumulate"))
     return OTF2_REGION_ROLE_RMA;
   return OTF2_REGION_ROLE_FUNCTION;
 }
@@ -149,8 +150,8 @@ class ArchiveWriter {
     return thread << 32 | trace_.ranks()[index].rank;
   }
   /// The classes come first, and then the instances of one process after another.
-  static OTF2_MetricRef metric_of(std::size_t process, std::size_t counter) {
-    return (process + 1) * kCounterCount + counter;
+  OTF2_MetricRef metric_of(std::size_t process, std::size_t counter) const {
+    return (process + 1) * counters_ + counter;
   }
   OTF2_RegionRef program_region() const { return trace_.events().calls.size(); }
 
@@ -177,7 +178,7 @@ class ArchiveWriter {
 
     std::optional<Counters> shown;
     const auto write_counters = [&](std::uint64_t time_us, const Counters& now) {
-      for (std::size_t i = 0; i < kCounterCount; ++i) {
+      for (std::size_t i = 0; i < counters_; ++i) {
         if (shown && shown->bytes[i] == now.bytes[i]) continue;
         const OTF2_Type type = OTF2_TYPE_UINT64;
         const OTF2_MetricValue value{.unsigned_int = static_cast<std::uint64_t>(now.bytes[i])};
@@ -279,7 +280,7 @@ class ArchiveWriter {
   }
 
   void define_metrics() {
-    for (OTF2_MetricMemberRef i = 0; i < kCounterCount; ++i) {
+    for (OTF2_MetricMemberRef i = 0; i < counters_; ++i) {
       check(OTF2_GlobalDefWriter_WriteMetricMember(
           global_, i, text(kMetrics[i].name), text(kMetrics[i].description), OTF2_METRIC_TYPE_OTHER,
           OTF2_METRIC_ABSOLUTE_NEXT, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, text("bytes")));
@@ -289,7 +290,7 @@ class ArchiveWriter {
     for (std::size_t group = 0; group < processes_.size(); ++group) {
       const OTF2_LocationRef recorder =
           location_of(processes_[group].index, processes_[group].events.size() - 1);
-      for (OTF2_MetricRef i = 0; i < kCounterCount; ++i)
+      for (OTF2_MetricRef i = 0; i < counters_; ++i)
         check(OTF2_GlobalDefWriter_WriteMetricInstance(global_, metric_of(group, i), i, recorder,
                                                        OTF2_SCOPE_LOCATION_GROUP, group));
     }
@@ -297,6 +298,7 @@ class ArchiveWriter {
 
   const Source& source_;
   const trace::Reader& trace_;
+  std::size_t counters_ = counters_in_use(source_);
   fs::path shown_;
   std::unique_ptr<OTF2_Archive, decltype(&OTF2_Archive_Close)> archive_{nullptr, OTF2_Archive_Close};
   std::unique_ptr<OTF2_AttributeList, decltype(&OTF2_AttributeList_Delete)> attributes_{

@@ -9,7 +9,8 @@
 namespace wm::exporters {
 namespace {
 
-constexpr std::array<std::string_view, kCounterCount> kCounterNames{"heap", "heap held by MPI", "resident"};
+constexpr std::array<std::string_view, kCounterCount> kCounterNames{"heap", "heap held by MPI", "resident",
+                                                                    "symmetric heap"};
 
 std::string json_text(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -42,7 +43,7 @@ class PerfettoWriter {
   }
 
   void write_counters(std::uint64_t time_us, const Counters& now) {
-    for (std::size_t i = 0; i < kCounterCount; ++i) {
+    for (std::size_t i = 0; i < counters_; ++i) {
       if (shown_ && shown_->bytes[i] == now.bytes[i]) continue;
       record('C', 0, time_us, fmt::format("\"{}\"", kCounterNames[i]),
              fmt::format(R"(,"args":{{"bytes":{}}})", now.bytes[i]));
@@ -80,6 +81,7 @@ class PerfettoWriter {
   }
 
   const Source& source_;
+  std::size_t counters_ = counters_in_use(source_);
   TextFile file_;
   std::vector<std::string> calls_;
   const char* comma_ = "";

@@ -49,9 +49,10 @@ class Walk {
  private:
   std::uint64_t advance(std::uint64_t time_us) { return now_us_ = std::max(now_us_, time_us); }
 
-  void add(std::uint32_t site, std::int64_t bytes) {
+  void add(std::uint32_t site, std::int64_t bytes, bool is_event) {
     const profile::Component& component = source_.component_of(site);
-    if (component.space != trace::Space::heap) return;
+    if (component.space == trace::Space::symmetric) counters_[Counter::symmetric] += bytes;
+    if (component.space != trace::Space::heap || (counts_events_ && !is_event)) return;
     counters_[Counter::heap] += bytes;
     if (component.kind == Kind::mpi) counters_[Counter::mpi] += bytes;
   }
@@ -63,7 +64,7 @@ class Walk {
   /// Shows the history's moments and resident samples from before this time.
   void catch_up(std::uint64_t time_us) {
     while (true) {
-      const bool has_moment = !counts_events_ && next_moment_ < history_.moments.size();
+      const bool has_moment = next_moment_ < history_.moments.size();
       const std::uint64_t moment_us = has_moment ? history_.moments[next_moment_].time_us : kNever;
       const std::uint64_t sample_us =
           next_sample_ < history_.resident.size() ? history_.resident[next_sample_].time_us : kNever;
@@ -72,7 +73,7 @@ class Walk {
         counters_[Counter::resident] = history_.resident[next_sample_++].total();
       } else {
         for (const std::size_t end = history_.moments[next_moment_++].end; next_change_ < end; ++next_change_)
-          add(history_.changes[next_change_].site, history_.changes[next_change_].bytes);
+          add(history_.changes[next_change_].site, history_.changes[next_change_].bytes, false);
       }
       show(std::min(moment_us, sample_us));
     }
@@ -84,7 +85,7 @@ class Walk {
     if (event.kind == EventKind::leave) return leave(event);
     visitor_.event(event);
     if (!counts_events_ || !event.is_heap()) return;
-    add(event.site, event.change());
+    add(event.site, event.change(), true);
     show(event.time_us);
   }
 
@@ -117,6 +118,12 @@ class Walk {
 };
 
 }  // namespace
+
+std::size_t counters_in_use(const Source& source) {
+  const auto& sites = source.trace().definitions().sites;
+  return kCounterCount -
+         (std::ranges::count(sites, trace::Space::symmetric, &trace::Site::space) == 0 ? 1 : 0);
+}
 
 std::uint64_t walk_timeline(const Source& source, std::size_t index, const TimelineVisitor& visitor) {
   return Walk(source, index, visitor).run();

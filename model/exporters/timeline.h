@@ -9,8 +9,12 @@ enum class Counter : std::uint8_t {
   heap,
   mpi,  ///< the part of the heap that MPI holds
   resident,
+  symmetric,  ///< OpenSHMEM's blocks
 };
-inline constexpr std::size_t kCounterCount = 3;
+inline constexpr std::size_t kCounterCount = 4;
+
+/// The last counter is left out of a run that has no use for it.
+std::size_t counters_in_use(const Source& source);
 
 struct Counters {
   std::int64_t& operator[](Counter counter) { return bytes[static_cast<std::size_t>(counter)]; }

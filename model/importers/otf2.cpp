@@ -173,7 +173,7 @@ class ArchiveReader {
     for (const auto& [id, member] : definitions_.members) {
       const auto unit = bytes_per_unit(definitions_.strings[member.unit]);
       const bool is_memory = unit && (is_allocator_metric(name_of(id)) || name_of(id) == kResidentMetric);
-      if (name_of(id) == "MPI Memory" && is_own_export()) continue;  // There it is a part of Host Memory.
+      if (name_of(id) != "Host Memory" && is_own_export()) continue;  // There that is the whole heap.
       if (is_memory) scales_[id] = member.scale * *unit;
       (is_memory ? used : others).push_back(name_of(id));
     }

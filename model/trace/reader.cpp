@@ -11,10 +11,7 @@ namespace {
 
 constexpr std::int64_t kMaxBytes = 1LL << 48;  // Keeps every sum far from overflow.
 
-bool is_read_on_demand(ChunkKind kind) {
-  return kind == ChunkKind::history || kind == ChunkKind::events || kind == ChunkKind::event_links ||
-         kind == ChunkKind::event_index;
-}
+bool is_of_events(ChunkKind kind) { return kind == ChunkKind::events || kind == ChunkKind::event_links; }
 
 bool is_size(std::int64_t bytes) { return bytes >= 0 && bytes < kMaxBytes; }
 bool is_sound(const Resident& split) {
@@ -166,12 +163,16 @@ Reader::Reader(std::filesystem::path path)
 
 void Reader::read_chunks() {
   std::uint64_t next = sizeof(FileHeader);
-  for (bool ended = false; !ended;) {
+  for (bool ended = false, awaits_index = false; !ended;) {
     const ChunkHeader header = file_->header_at(next);
     const std::uint64_t offset = std::exchange(next, next + sizeof header + header.stored_bytes);
+    // The chunks of a rank are checked when they are read, so no other may pass for one.
+    require(!awaits_index || is_of_events(header.kind) || header.kind == ChunkKind::event_index,
+            "its chunks are out of order");
+    awaits_index = is_of_events(header.kind);
     if (header.kind == ChunkKind::history) history_offsets_.push_back(offset);
     if (header.kind == ChunkKind::event_index) event_index_offsets_.push_back(offset);
-    if (is_read_on_demand(header.kind)) continue;
+    if (awaits_index || header.kind == ChunkKind::history || header.kind == ChunkKind::event_index) continue;
 
     const Chunk chunk = file_->chunk_at(offset);
     switch (header.kind) {

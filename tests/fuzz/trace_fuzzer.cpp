@@ -6,6 +6,7 @@
 
 #include "model/analysis/analysis.h"
 #include "model/base/error.h"
+#include "model/trace/events/rank_events.h"
 #include "model/trace/schema.h"
 
 namespace wm::test {
@@ -39,6 +40,12 @@ std::string path_of(std::string_view bytes) {
   return "/proc/self/fd/" + std::to_string(file);
 }
 
+void read_events(const trace::RankEvents& events) {
+  for (const trace::Event& event : events) events.next_of(event);
+  for (const trace::Event& event : events.live_before(events.seek(100)))
+    events.free_of(events.allocation_of(event));
+}
+
 }  // namespace
 
 std::string trace_from_fuzz_input(std::string_view input) {
@@ -60,6 +67,7 @@ std::string error_from_reading(std::string_view trace) {
     const trace::Reader reader(path_of(trace));
     analysis::analyze(reader, {});
     analysis::analyze(reader, {reader.ranks().back().rank, 0});
+    for (std::size_t rank = 0; rank < reader.events().ranks.size(); ++rank) read_events({reader, rank});
     return {};
   } catch (const Error& error) {
     return error.what();

@@ -8,6 +8,7 @@ add_test_program(churn_variants ${PROJECT_SOURCE_DIR}/tests/benchmarks/churn_var
 add_test_program(endings endings.c Threads::Threads)
 add_test_program(entry_points entry_points.cpp ${CMAKE_DL_LIBS})
 target_compile_options(entry_points PRIVATE -fsized-deallocation)
+add_test_program(events events.c Threads::Threads)
 add_test_program(memory_kinds memory_kinds.c rt)
 add_test_program(nuisances nuisances.c Threads::Threads ${CMAKE_DL_LIBS})
 add_test_program(populations populations.c Threads::Threads OpenMP::OpenMP_C)
