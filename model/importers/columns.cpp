@@ -29,7 +29,10 @@ class ColumnChooser {
     if (!options_.ranks_column.empty()) columns_.ranks = take_named(options_.ranks_column, "--ranks-column");
     choose_memory();
     if (options_.ranks_column.empty()) choose_ranks();
-    columns_.nodes = take_only(having(Role::nodes));
+    columns_.nodes = take_only(free_where([&](std::size_t place) {
+      const auto names_hosts = [&](const Row& row) { return has_digit(Numeral(row.cells[place]).unit()); };
+      return title(place).role == Role::nodes && std::ranges::none_of(sheet_.rows, names_hosts);
+    }));
     columns_.ranks_per_node = take_only(having(Role::ranks_per_node));
     columns_.threads = take_only(having(Role::threads));
     columns_.state = take_only(having(Role::state));

@@ -9,8 +9,7 @@
 
 namespace wm::importers {
 
-/// Lines end in \n, and there are no byte-order marks, colour codes, code fences or unbreakable spaces.
-/// Throws an Error for what is not text, or has more than kMaxLines.
+/// As uniform_text, but throws an Error for what is not text, or has more than kMaxLines.
 std::string to_plain_text(std::string_view bytes, const std::string& name);
 
 /// Split at runs of spaces and tabs.

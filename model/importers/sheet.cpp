@@ -163,6 +163,7 @@ std::optional<Sheet> find_sheet(std::string_view text, const Options& options, c
   if (header.score == 0) return std::nullopt;
   std::vector<Row> rows = rows_of(text, header.separator);
   auto row = std::ranges::find(rows, header.line, &Row::line);
+  if (row == rows.end()) return std::nullopt;  // It is inside a quote that only the whole text closes.
   const Cells titles = (row++)->cells;
   Cells units = row != rows.end() && is_unit_row(*row) ? (row++)->cells : Cells();
   units.resize(titles.size());

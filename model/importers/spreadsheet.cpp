@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "model/base/error.h"
@@ -90,7 +91,7 @@ class SheetReader {
     return is_measured ? nullptr : "no memory figure";
   }
 
-  /// Each column speaks for itself if it can, then the other columns do, and last the separator.
+  /// Each column speaks for itself if it can, then the ranks and the sizes do, and last the separator.
   void choose_decimal_marks() {
     for (std::size_t column = 0; column < sheet_.titles.size(); ++column) {
       std::vector<Numeral> numerals;
@@ -98,9 +99,12 @@ class SheetReader {
       const bool whole = column == columns_.ranks || column == columns_.nodes;
       marks_.push_back(mark_of_column(numerals, whole));
     }
-    const bool has_points = std::ranges::count(marks_, DecimalMark::point) > 0;
-    const bool has_commas = std::ranges::count(marks_, DecimalMark::comma) > 0;
-    if (has_points != has_commas) shared_mark_ = has_points ? DecimalMark::point : DecimalMark::comma;
+    // In any other column, "1,2" or "2.1" may be a list or a version.
+    std::set<DecimalMark> proven{marks_[columns_.ranks], marks_[columns_.resident.value_or(columns_.ranks)],
+                                 marks_[columns_.heap.value_or(columns_.ranks)]};
+    for (const std::size_t column : columns_.components) proven.insert(marks_[column]);
+    proven.erase(DecimalMark::unknown);
+    if (proven.size() == 1) shared_mark_ = *proven.begin();
   }
 
   std::optional<double> number_in(const Row& row, std::size_t column) const {
@@ -218,8 +222,12 @@ class SheetReader {
     const auto is_as_first = [&](const Row& row) {
       return row.cells[column] == sheet_.rows.front().cells[column];
     };
-    if (std::ranges::none_of(sheet_.rows, is_number) && std::ranges::all_of(sheet_.rows, is_as_first)) {
-      result_.skipped["the same text in every row"].push_back("column " + title(column).text);
+    if (std::ranges::none_of(sheet_.rows, is_number)) {
+      result_.skipped["text, where a problem size would be a number"].push_back("column " +
+                                                                                title(column).text);
+      if (!std::ranges::all_of(sheet_.rows, is_as_first))
+        result_.warnings.push_back(
+            fmt::format("The runs differ in {}, and are fitted as one problem.", title(column).text));
       return;
     }
     if (!is_identifier(title(column).key)) {

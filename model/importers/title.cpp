@@ -25,7 +25,8 @@ constexpr std::string_view kOtherSizeWords =
     "swap gpu disk io read write written sent received file input output scratch checkpoint";
 
 constexpr std::string_view kProblemSizeWords =
-    "n num number of total global local per rank problem system input size length edge side width height "
+    "n num number of total global local per rank problem systemsize inputsize size length edge side width "
+    "height "
     "depth "
     "dim x y z atoms particles cells elements elems zones points vertices edges rows cols columns dof dofs "
     "unknowns nnz grid mesh matrix box resolution bands electrons bodies sites";

@@ -7,6 +7,7 @@
 
 #include "model/base/error.h"
 #include "model/base/files.h"
+#include "model/base/saved_text.h"
 #include "model/base/spelling.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
@@ -62,7 +63,7 @@ std::string without_thousands_separators(std::string_view text) {
 }  // namespace
 
 Entry Entry::load(const std::filesystem::path& path) {
-  const std::string content = read_file(path, 1 << 20);
+  const std::string content = uniform_text(read_file(path, 1 << 20), path);
   try {
     std::vector<YAML::Node> documents = YAML::LoadAll(content);
     const auto is_empty = [](const YAML::Node& document) { return document.IsNull(); };
@@ -73,10 +74,8 @@ Entry Entry::load(const std::filesystem::path& path) {
       throw Error("{}: holds several YAML documents; give each system a file of its own", path.string());
     return EntryBuilder(path.string()).build("", 0, *first, 0);
   } catch (const YAML::Exception& error) {
-    throw Error(
-        "{}:{}: not valid YAML: {}. Use plain spaces, not tabs or no-break spaces; quote text that holds ': "
-        "'; and leave out any ``` lines",
-        path.string(), error.mark.line + 1, error.msg);
+    throw Error("{}:{}: not valid YAML: {}. Indent with spaces, not tabs, and quote text that holds ': '",
+                path.string(), error.mark.line + 1, error.msg);
   }
 }
 

@@ -129,7 +129,8 @@ TEST_F(Inputs, EveryWayToSaveATableGivesTheSamePeaks) {
   std::string wide = "\xff\xfe";
   for (const char c : std::string("ranks\tpeak_mib\r\n8\t5\r\n")) wide += {c, '\0'};
   EXPECT_EQ(outcome(wide), "8:5 ");
-  EXPECT_EQ(outcome("ranks,peak_mib\n1,128\n2,64.125\n"), "1:128 2:64.125 ");
+  EXPECT_EQ(outcome("ranks,peak_mib,gpus,nodes,grid\n1,128,0,n1,1x1\n2,64.125,\"0,1\",n[1-2],2x1\n"),
+            "1:128 2:64.125 ");
   EXPECT_EQ(outcome("ranks;peak_gib\n1;2,500\n2;1,250\n"), "1:2560 2:1280 ");
   EXPECT_EQ(outcome("ranks,peak_mib,state\n1,9,ok\n2,5,OOM killed\n"), "1:9 2:>5 ");
 }
@@ -325,6 +326,12 @@ TEST_F(Inputs, FitReadsAPipeAndSaysWhatItReadAndSkipped) {
       json_of("wmpredict validate --json - < $SOURCE/datasets/series/cp2k-lih-archer.csv")["checks"].size(),
       2U);
   EXPECT_EQ(run("wmpredict fit").status, 2);
+}
+
+TEST_F(Inputs, APastedSystemFileReadsLikeACleanOne) {
+  write("pasted.yaml", "```yaml\rextends:\xc2\xa0openmpi-ucx\rnode:\r\xc2\xa0 cores: 48\r```\r");
+  succeed("wmpredict fit $SOURCE/datasets/series/cp2k-lih-archer.csv");
+  EXPECT_EQ(json_of("wmpredict extrapolate --cores 4800 --system pasted.yaml --json")["ranks_per_node"], 48);
 }
 
 TEST_F(Inputs, ComponentColumnsRevealGrowthThatTheirTotalHides) {
