@@ -36,6 +36,12 @@ std::string choose_metric(const Experiment& experiment, const Options& options, 
       result.skipped["not the memory of a rank"].push_back("metric " + metric.first);
     }
   }
+  const auto is_heap = [](const std::string& name) { return Title(name).role == Role::heap; };
+  if (const auto heap = std::ranges::find_if(names, is_heap);
+      names.size() == 2 && std::ranges::count_if(names, is_heap) == 1) {
+    result.skipped["resident memory is what fills a node (--metric chooses)"].push_back("metric " + *heap);
+    names.erase(heap);
+  }
   if (names.size() > 1)
     throw Error("{} has several memory metrics, {}. Choose one with --metric.", result.name,
                 list_briefly(names));

@@ -38,7 +38,7 @@ PARAMETER p
 PARAMETER cells
 POINTS ( 4 10 ) ( 8 10 )
 REGION mesh
-METRIC time
+METRIC heap_mib
 DATA 9
 DATA 9
 METRIC memory (MiB)
