@@ -24,11 +24,13 @@ constexpr double kExactDriftShare = 0.1;
 constexpr double kRepeatDistance = 0.05;
 /// Code and static data are the same in a job of any size, but for the pages that it touches.
 constexpr double kProgramDriftShare = 0.5;
+/// Pools and mailboxes fill with traffic, which follows no law closely.
+constexpr double kTransportDriftShare = 2.5;
 /// A total can hide a term in P that is lost in its scatter. Half of all tables are taken to have one, and
 /// one in twenty to have one of this many times the scatter at the largest run, within these shares.
-constexpr double kHiddenGrowthScatters = 4;
+constexpr double kHiddenGrowthScatters = 5;
 constexpr double kLeastHiddenShare = 0.01;
-constexpr double kMostHiddenShare = 0.1;
+constexpr double kMostHiddenShare = 0.14;
 /// An anchor vouches for the sum and not for each part, so it takes only this much off the distance.
 constexpr double kAnchoredShare = 0.75;
 constexpr double kNormal95 = 1.6448536;
@@ -50,6 +52,7 @@ bool same_in_all_runs(const Model& model, auto value) {
 
 double drift_share(const Component& component) {
   if (component.estimate.exact) return kExactDriftShare;
+  if (component.transport) return kTransportDriftShare;
   return component.pool == Pool::files || component.kind == Kind::static_data ? kProgramDriftShare : 1;
 }
 
@@ -122,7 +125,7 @@ Law Projection::law_of(std::size_t component) const {
   Law law = adjusted(model_.components[component], estimate.median_law(target_));
   const double needed = law.at(target_);
   const double allocated = estimate.staircase.allocated(needed);
-  if (allocated > needed + estimate.staircase.step / 2) return {{{{}, allocated}}};
+  if (allocated > needed && allocated == estimate.staircase.floor) return {{{{}, allocated}}};
   if (allocated > needed) law.add({{{{}, allocated - needed}}});
   return law;
 }

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <numbers>
 #include <numeric>
+#include <set>
 
 namespace wm::fit {
 namespace {
@@ -20,6 +21,12 @@ constexpr double kLaterRunWorth = 0.3;
 
 /// Runs far from the largest count for less: small runs are often another regime.
 constexpr double kDistanceDiscount = 0.25;
+
+/// The smallest runs are tried as a regime of their own when a law misses them by this much. Each then has
+/// this density: one time in ten, and anywhere within a factor of two or three.
+constexpr double kOtherRegimeMiss = 0.1;
+constexpr double kOtherRegimeDensity = 0.05;
+constexpr std::size_t kMinCountsForOtherRegime = 5;
 
 /// How far a law may be off without that counting against it, and how often each case is met.
 struct Floor {
@@ -283,6 +290,21 @@ Regression summarise(const Problem& problem, std::vector<Subset> subsets,
   return regression;
 }
 
+Regression regress_all(std::span<const Point> points, const Series& series,
+                       std::span<const Candidate> candidates) {
+  if (series.staircase.step > 0) {  // Shares of a problem are multiples of each other too.
+    const Problem smooth(points, {series.bytes, series.noise}, candidates);
+    if (auto exact = smooth.enumerate(true); !exact.empty())
+      return summarise(smooth, std::move(exact), candidates);
+  }
+  const Problem problem(points, series, candidates);
+  std::vector<Subset> subsets = problem.is_empty() ? std::vector<Subset>() : problem.enumerate(false);
+  if (subsets.empty()) return {{{Alternative{}}, {}, true}, 0};
+  Regression regression = summarise(problem, std::move(subsets), candidates);
+  regression.estimate.staircase = series.staircase;
+  return regression;
+}
+
 }  // namespace
 
 bool Series::operator<(const Series& other) const {
@@ -295,17 +317,29 @@ bool Series::operator<(const Series& other) const {
 
 Regression regress(std::span<const Point> points, const Series& series,
                    std::span<const Candidate> candidates) {
-  if (series.staircase.step > 0) {  // Shares of a problem are multiples of each other too.
-    const Problem smooth(points, {series.bytes, series.noise}, candidates);
-    if (auto exact = smooth.enumerate(true); !exact.empty())
-      return summarise(smooth, std::move(exact), candidates);
+  Regression all = regress_all(points, series, candidates);
+  std::set<double> counts;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (!std::isnan(series.bytes[i])) counts.insert(points[i].ranks);
   }
-  const Problem problem(points, series, candidates);
-  std::vector<Subset> subsets = problem.is_empty() ? std::vector<Subset>() : problem.enumerate(false);
-  if (subsets.empty()) return {{{Alternative{}}, {}, true}, 0};
-  Regression regression = summarise(problem, std::move(subsets), candidates);
-  regression.estimate.staircase = series.staircase;
-  return regression;
+  if (all.estimate.exact || counts.size() < kMinCountsForOtherRegime) return all;
+
+  Series later = series;
+  double log_density = 0;
+  bool missed = false;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (points[i].ranks != *counts.begin() || std::isnan(series.bytes[i])) continue;
+    const double allowed = kOtherRegimeMiss * series.bytes[i] +
+                           2 * (series.noise.empty() ? 0 : series.noise[i]) + series.staircase.step;
+    missed |= std::abs(all.estimate.at(points[i]) - series.bytes[i]) > allowed;
+    later.bytes[i] = NAN;
+    log_density += std::log(kOtherRegimeDensity);
+  }
+  if (!missed) return all;
+  Regression rest = regress_all(points, later, candidates);
+  rest.log_evidence += log_density;
+  rest.estimate.exact = false;
+  return rest.log_evidence > all.log_evidence ? rest : all;
 }
 
 Staircase find_staircase(std::vector<double> values) {
