@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """Measure how well wmpredict predicts runs that it has not seen: the tables of docs/accuracy.md.
 
-Traces are recorded once, into BUILD/accuracy. With --quick nothing is recorded: only the stored traces, the
-published series and fewer synthetic programs are used, and the exit status says whether they meet their bounds.
+Traces are recorded once, into BUILD/accuracy. With --quick the applications are only those with stored traces,
+the other sets are smaller, and the exit status says whether all meet their bounds.
 """
 
 import argparse
 import csv
 import json
+import math
 import os
 import subprocess
 import sys
@@ -19,7 +20,13 @@ from statistics import median
 HERE = Path(__file__).resolve().parent
 MIB = 1 << 20
 APPLICATIONS = ["lj_strong", "lmp_pppm", "eam_weak", "hypre_amg", "qe_scf"]
+UNSEEN = ["gmx_water"]  # No choice in the engine was made by looking at these.
 SMALL_SIZES = {"lj_strong": [20, 28, 37], "hypre_amg": [32, 45, 60]}
+TARGET_RANKS = 65_536
+LAUNCHER = ("mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca pml ob1 "
+            "--mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1").split()
+PLANTED_RUNS = [(2, 1_000_000, 1), (4, 1_000_000, 2), (4, 4_000_000, 1), (6, 2_000_000, 1), (8, 4_000_000, 4),
+                (12, 1_000_000, 1), (16, 4_000_000, 1), (24, 2_000_000, 2), (32, 4_000_000, 1)]
 TRUTH_COLUMNS = {"heap": "heap_max_bytes", "resident": "rss_max_bytes"}
 
 
@@ -111,6 +118,39 @@ def check_series(path: Path) -> list[Check]:
         return predict([table], path.stem, {int(last["ranks"]): {"resident": float(last["peak_mib"]) * MIB}})
 
 
+def planted_laws(ranks: int, cells: float, threads: int) -> dict[str, float]:
+    """What each function of tests/programs/planted.c holds on rank 0."""
+    return {"read_constants": 3 * MIB, "own_cells": 8 * cells / ranks, "build_halo": 48 * (cells / ranks) ** (2 / 3),
+            "stage_reduction": 4096 * math.ceil(math.log2(ranks)), "thread_scratch": threads * MIB / 4,
+            "list_offsets": 56 * ranks, "connect_peer": 200 * ranks, "plan_routes": 8 * ranks * ranks}
+
+
+def report_planted(build: Path, runs: list[tuple[int, int, int]]) -> float:
+    """Takes runs as (ranks, cells, threads), and returns the worst error."""
+    largest = max(cells for _, cells, _ in runs)
+    targets = {"The same problem": (largest, 1), "100,000 times the problem": (largest * 100_000, 1),
+               "16 threads": (largest, 16)}
+    errors: dict[str, list[float]] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, (ranks, cells, threads) in enumerate(runs):
+            output_of("wmpredict", "trace", "-o", f"{scratch}/{number}.wm", "--param", f"cells={cells}", "--",
+                      *LAUNCHER, "-x", f"OMP_NUM_THREADS={threads}", "-np", ranks,
+                      build / "tests/programs/planted", cells, "table")
+        output_of("wmpredict", "fit", *Path(scratch).glob("*.wm"), "-o", f"{scratch}/model.yaml")
+        for cells, threads in targets.values():
+            answer = json.loads(output_of(
+                "wmpredict", "extrapolate", "--model", f"{scratch}/model.yaml", "--cores", TARGET_RANKS * threads,
+                "--threads-per-rank", threads, "--param", f"cells={cells}", "--system", "as-traced", "--json"))
+            for name, truth in planted_laws(TARGET_RANKS, cells, threads).items():
+                predicted = sum(part["bytes"] for part in answer["components"] if name in part["name"])
+                errors.setdefault(name, []).append(predicted / truth - 1)
+    print(f"\n## Planted laws at {TARGET_RANKS:,} ranks\n")
+    print(f"| Component | {' | '.join(targets)} |\n| --- |{' ---: |' * len(targets)}")
+    for name, row in errors.items():
+        print(f"| {name} | {' | '.join(f'{error:+.2%}' for error in row)} |")
+    return max(abs(error) for row in errors.values() for error in row)
+
+
 def report(title: str, checks: list[Check]) -> Summary:
     print(f"\n## {title}\n")
     print("| Case | Figure | Ranks | Measured, MiB | Predicted | 90% interval | Error |")
@@ -149,19 +189,22 @@ def run_quick(build: Path) -> bool:
     stored = report("Stored traces", [check for directory in sorted(HERE.glob("traces/*"))
                                       for check in check_application(directory.name, directory)])
     series = report_series()
+    planted_error = report_planted(build, PLANTED_RUNS[:-2])
     coverages = report_synthetic(build, 200)
-    return (stored.worst_error <= 0.2 and stored.coverage >= 0.8
+    return (stored.worst_error <= 0.2 and stored.coverage >= 0.8 and planted_error <= 0.02
             and series.median_error <= 0.1 and series.coverage >= 5 / 6 and series.half_width <= 0.5
             and all(0.85 <= coverage <= 0.97 for coverage in coverages))
 
 
 def run_all(build: Path) -> None:
     traces = build / "accuracy"
-    for workload in APPLICATIONS:
+    for workload in APPLICATIONS + UNSEEN:
         record(workload, traces / workload, "2 4 8 12 16 24 32")
     report("Five applications", [check for name in APPLICATIONS for check in check_application(name, traces / name)])
+    report("Unseen applications", [check for name in UNSEEN for check in check_application(name, traces / name)])
     report("Small problems", [check for name in SMALL_SIZES
                               for check in check_small_problems(name, traces / f"{name}-small")])
+    report_planted(build, PLANTED_RUNS)
     report_series()
     report_synthetic(build, 1000)
 

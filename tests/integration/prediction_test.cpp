@@ -1,0 +1,135 @@
+#include <cmath>
+
+#include "tests/support/product.h"
+
+namespace wm::test {
+namespace {
+
+class Prediction : public ProductTest {
+ protected:
+  void fit_lammps() const { succeed("wmpredict fit $SOURCE/datasets/traces/lj_strong/*.wm"); }
+
+  void expect_refusal(const std::string& command, int status, const std::string& cause) const {
+    const Result result = run(command);
+    EXPECT_EQ(result.status, status) << command;
+    EXPECT_THAT(result.words(), HasSubstr(cause)) << command;
+  }
+};
+
+TEST_F(Prediction, StoredTracesAnswerFor65536CoresFromAMovedInstallation) {
+  succeed(
+      "cmake --install $BUILD --prefix first && mv first moved && "
+      "moved/bin/wmpredict fit $SOURCE/datasets/traces/lj_strong/*.wm");
+  json answer = json_of("moved/bin/wmpredict extrapolate --cores 65536 --json");
+  EXPECT_EQ(answer["ranks"], 65536);
+  EXPECT_EQ(answer["ranks_per_node"], 128);
+  EXPECT_EQ(answer["verdict"], "fits");
+  for (const char* figure : {"heap", "resident", "mpi", "node"}) {
+    EXPECT_LT(answer[figure]["low"], answer[figure]["bytes"]) << figure;
+    EXPECT_LT(answer[figure]["bytes"], answer[figure]["high"]) << figure;
+  }
+  double heap = 0;
+  for (json& component : answer["components"])
+    heap += component["pool"] == "heap" ? component["bytes"].get<double>() : 0;
+  EXPECT_NEAR(heap / answer["heap"]["bytes"].get<double>(), 1, 0.1);
+  const std::string text = succeed("moved/bin/wmpredict extrapolate --cores 65536").out;
+  EXPECT_THAT(text, ::testing::StartsWith("Fits"));
+  EXPECT_THAT(text, HasSubstr("LAMMPS_NS::"));
+}
+
+TEST_F(Prediction, TheVerdictFollowsTheIntervalAndTheLimit) {
+  fit_lammps();
+  const std::string ask = "wmpredict extrapolate --cores 512 --system as-traced --margin 0 --json ";
+  json free = json_of(ask);
+  EXPECT_EQ(free["verdict"], "unknown");
+  EXPECT_EQ(free["ranks_per_node"], 32);
+  const auto with_limit = [&](const char* end, double times) {
+    const Result result = run(ask + "--check --node-memory " +
+                              std::to_string(std::llround(free["node"][end].get<double>() * times)) + "B");
+    return std::pair(json::parse(result.out)["verdict"].get<std::string>(), result.status);
+  };
+  EXPECT_EQ(with_limit("high", 1.001), std::pair(std::string("fits"), 0));
+  EXPECT_EQ(with_limit("bytes", 1), std::pair(std::string("at-risk"), 3));
+  EXPECT_EQ(with_limit("low", 0.999), std::pair(std::string("does-not-fit"), 3));
+}
+
+TEST_F(Prediction, AStoredVersion1ModelStillAnswers) {
+  json answer = json_of(
+      "wmpredict extrapolate --model $SOURCE/tests/fixtures/models/format-1.yaml --cores 65536 --param "
+      "cells=1e10 "
+      "--system as-traced --json");
+  EXPECT_EQ(bytes_of(answer["components"], "plan_routes"), 8.0 * 65536 * 65536);
+  EXPECT_EQ(bytes_of(answer["components"], "list_offsets"), 56.0 * 65536);
+  EXPECT_EQ(answer["phases"][0]["ranks"], "rank 0");
+}
+
+TEST_F(Prediction, ValidateHidesTheLargestRuns) {
+  json result = json_of("wmpredict validate --json $SOURCE/datasets/traces/lj_strong/*.wm");
+  EXPECT_EQ(result["trained_ranks"], 16);
+  EXPECT_EQ(result["checks"].size(), 4U);
+  EXPECT_LT(result["worst_error"], 0.2);
+}
+
+TEST_F(Prediction, BadRunsAreRefusedAndTheModelIsKept) {
+  fit_lammps();
+  const std::string model = read("wmpredict-model.yaml");
+  succeed(
+      "cp $SOURCE/datasets/traces/lj_strong/p[248].wm . && : >empty.wm && head -c 9 p2.wm >cut.wm && "
+      "cp /bin/true foreign.wm");
+  const std::string fit = "wmpredict fit p2.wm p4.wm ";
+  expect_refusal(fit + "missing.wm", 1, "missing.wm");
+  expect_refusal(fit + "empty.wm", 1, "empty.wm is empty");
+  expect_refusal(fit + "cut.wm", 1, "cut.wm");
+  expect_refusal(fit + "foreign.wm", 1, "foreign.wm");
+  expect_refusal(fit, 1, "Add a run at 8 ranks");
+  expect_refusal(fit + "$SOURCE/datasets/traces/hypre_amg/p8.wm", 1, "different programs");
+  expect_refusal(fit + "p8.wm -o p8.wm", 2, "the name of a run");
+  EXPECT_EQ(read("wmpredict-model.yaml"), model);
+}
+
+TEST_F(Prediction, BadTargetsAndModelsAreRefused) {
+  const std::string ask = "wmpredict extrapolate --cores ";
+  expect_refusal(ask + "64", 1, "there is no model");
+  fit_lammps();
+  for (const char* cores : {"0", "-4", "many", "1.5", "1e30"}) expect_refusal(ask + cores, 2, "--cores");
+  expect_refusal(ask + "64 --param atoms=3", 2, "no parameter atoms");
+  succeed(
+      "head -n 200 wmpredict-model.yaml >cut.yaml && "
+      "sed 's/^wmpredict_model: 1/wmpredict_model: 99/' wmpredict-model.yaml >newer.yaml && "
+      "sed 's/ \\* P$/ * Q/; s/ \\* P^/ * Q^/' wmpredict-model.yaml >edited.yaml");
+  expect_refusal(ask + "64 --model cut.yaml", 1, "cut short");
+  expect_refusal(ask + "64 --model newer.yaml", 1, "Upgrade wmpredict");
+  expect_refusal(ask + "64 --model edited.yaml", 1, "'Q' is not a variable");
+}
+
+TEST_F(Prediction, LammpsIsMeasuredAsAnExactCountHasIt) {
+  succeed("$SOURCE/datasets/workloads/run lj_strong 8 -- wmpredict trace -o $PWD/run.wm --");
+  json measured = json_of("wmpredict analyze --json run.wm");
+  const auto truth = [&](int column) {
+    return std::stod(succeed("grep ^lj_strong,8, $SOURCE/datasets/workloads/truth.csv | cut -d, -f" +
+                             std::to_string(column))
+                         .out);
+  };
+  EXPECT_NEAR(measured["heap"]["max_bytes"].get<double>() / truth(4), 1, 0.02);
+  // The resident set depends on the machine's libraries, so only the benchmark holds it to 5%.
+  EXPECT_NEAR(measured["resident"]["max_bytes"].get<double>() / truth(8), 1, 0.2);
+}
+
+TEST_F(Prediction, AStudySkipsWhatIsRecordedAndNamesTheNextRun) {
+  const std::string study = "OMP_NUM_THREADS=1 wmpredict study --cores 4096 --param cells=4e8 --json ";
+  const std::string command = " -- $MPIRUN -np {ranks} $PROGRAMS/planted {cells}";
+  json first = json_of(study + "--ranks 2,3,4" + command);
+  for (json& run : first["runs"]) EXPECT_EQ(run["state"], "recorded");
+  json again = json_of(study + "--ranks 2,3,4" + command);
+  ASSERT_EQ(again["runs"].size(), first["runs"].size());
+  for (json& run : again["runs"]) EXPECT_EQ(run["state"], "there already");
+  EXPECT_GT(json_of(study + "--max-ranks 16")["next"]["ranks"], 4);
+
+  succeed(study + "--ranks 2,3,4 --slurm -o 'my jobs'" + command);
+  succeed("bash my\\ jobs/p2-*.sbatch && wmpredict analyze my\\ jobs/p2-*.wm");
+  expect_refusal(study + "-- ./app {cells}", 2, "needs {ranks}");
+  expect_refusal(study + "--ranks 2,3,4 -o failing -- false {ranks}", 1, "status 1");
+}
+
+}  // namespace
+}  // namespace wm::test
