@@ -22,7 +22,7 @@ constexpr double kLaterRunWorth = 0.3;
 /// Runs far from the largest count for less: small runs are often another regime.
 constexpr double kDistanceDiscount = 0.25;
 
-/// The smallest runs are tried as a regime of their own when a law misses them by this much. Each then has
+/// The smallest runs are tried as a regime of their own when a law misses a run by this much. Each then has
 /// this density: one time in ten, and anywhere within a factor of two or three.
 constexpr double kOtherRegimeMiss = 0.1;
 constexpr double kOtherRegimeDensity = 0.05;
@@ -328,10 +328,11 @@ Regression regress(std::span<const Point> points, const Series& series,
   double log_density = 0;
   bool missed = false;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    if (points[i].ranks != *counts.begin() || std::isnan(series.bytes[i])) continue;
+    if (std::isnan(series.bytes[i])) continue;
     const double allowed = kOtherRegimeMiss * series.bytes[i] +
                            2 * (series.noise.empty() ? 0 : series.noise[i]) + series.staircase.step;
     missed |= std::abs(all.estimate.at(points[i]) - series.bytes[i]) > allowed;
+    if (points[i].ranks != *counts.begin()) continue;
     later.bytes[i] = NAN;
     log_density += std::log(kOtherRegimeDensity);
   }

@@ -63,6 +63,10 @@ TEST_F(Prediction, AStoredVersion1ModelStillAnswers) {
   EXPECT_EQ(answer["phases"][0]["ranks"], "rank 0");
 }
 
+TEST_F(Prediction, TheDatasetsStaySmall) {
+  EXPECT_LT(std::stod(succeed("du --summarize --bytes $SOURCE/datasets").out), 20e6);
+}
+
 TEST_F(Prediction, ValidateHidesTheLargestRuns) {
   json result = json_of("wmpredict validate --json $SOURCE/datasets/traces/lj_strong/*.wm");
   EXPECT_EQ(result["trained_ranks"], 16);
