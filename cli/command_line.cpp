@@ -113,6 +113,7 @@ int parse_and_run(const Commands& commands, int count, const char* const* argume
   CLI::App app(top_of_help(describe_program()), "wmpredict");
   app.set_version_flag("--version", "wmpredict " WM_VERSION);
   add_reference(app, commands, "--man-page", "Print the man page", man_page);
+  add_reference(app, commands, "--markdown", "Print the same as Markdown", markdown_reference);
   add_reference(app, commands, "--bash-completion", "Print a script that completes commands in bash",
                 bash_completion);
   app.require_subcommand(0, 1);

@@ -1,4 +1,4 @@
-// The man page and bash completion, written from the commands' own declarations.
+// The man page, docs/commands.md and bash completion, written from the commands' own declarations.
 #pragma once
 
 #include <string>
@@ -23,6 +23,7 @@ struct CommandOutline {
 
 /// `program` describes wmpredict itself, without a command.
 std::string man_page(const CommandOutline& program, const std::vector<CommandOutline>& commands);
+std::string markdown_reference(const CommandOutline& program, const std::vector<CommandOutline>& commands);
 std::string bash_completion(const CommandOutline& program, const std::vector<CommandOutline>& commands);
 
 }  // namespace wm::cli

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "cli/report/json.h"
 #include "cli/report/shares.h"
 #include "cli/report/terminal.h"
@@ -47,6 +49,23 @@ std::string fit_quality(const fit::Share& share) {
   return share.exact ? "exact" : fmt::format("within {:.0f}%", std::ceil(100 * share.misfit));
 }
 
+/// Fastest first, and without those that are shown already.
+std::vector<fit::Share> growing_in_any_phase(const fit::Model& model, const fit::Footprint& footprint,
+                                             std::span<const fit::Share> shown) {
+  std::set<std::string> named;
+  for (const fit::Share& share : shown) named.insert(share.name);
+  std::vector<fit::Share> growing;
+  for (const fit::Scenario& scenario : footprint.scenarios) {
+    for (const fit::Share& share : fit::shares_of(model, scenario, model.runs.back().point, true)) {
+      if (share.growth > share.bytes / 4 && named.insert(share.name).second) growing.push_back(share);
+    }
+  }
+  std::ranges::stable_sort(growing, std::greater(), [](const fit::Share& share) {
+    return std::pair(std::round(2 * share.growth / std::max(share.bytes, 1.0)), share.growth);
+  });
+  return growing;
+}
+
 }  // namespace
 
 void print_model(const fit::Model& model) {
@@ -72,9 +91,8 @@ void print_model(const fit::Model& model) {
   const std::size_t shown = std::min(shares.size(), kShownComponents);
   print_shares(std::span(shares).first(shown), fit_quality);
 
-  std::vector<fit::Share> growing;
-  std::ranges::copy_if(std::span(shares).subspan(shown), std::back_inserter(growing),
-                       [](const fit::Share& share) { return share.growth > share.bytes / 4; });
+  const std::vector<fit::Share> growing =
+      growing_in_any_phase(model, footprint, std::span(shares).first(shown));
   if (!growing.empty()) {
     print_heading("Small now, but growing");
     print_shares(std::span(growing).first(std::min(growing.size(), kShownComponents / 2)), fit_quality);

@@ -20,6 +20,8 @@ using Align = Table::Align;
 constexpr std::size_t kShownLargest = 8;
 constexpr std::size_t kShownGrowing = 5;
 constexpr std::size_t kShownScenarios = 4;
+/// As a share of the fastest growth.
+constexpr double kNotableGrowth = 1e-4;
 
 Style style_of(Verdict verdict) {
   constexpr std::array kStyles{Style::good, Style::caution, Style::bad, Style::bold};
@@ -82,6 +84,8 @@ void print_components(const Prediction& prediction) {
   std::ranges::copy_if(components, std::back_inserter(growing),
                        [](const fit::Share& share) { return share.growth >= 1; });
   std::ranges::stable_sort(growing, std::greater(), &fit::Share::growth);
+  while (!growing.empty() && growing.back().growth < kNotableGrowth * growing.front().growth)
+    growing.pop_back();
   print_heading(growing.empty() ? "Nothing grows with the number of ranks"
                                 : "Fastest-growing, with what twice the ranks would add");
   print_shares(std::span(growing).first(std::min(growing.size(), kShownGrowing)),

@@ -1,4 +1,4 @@
-// What the program says about itself: --help, --version, the man page and bash completion.
+// What the program says about itself: --help, --version, the man page, bash completion and the manual.
 #include "model/base/text.h"
 #include "tests/support/product.h"
 
@@ -45,6 +45,34 @@ TEST_F(Documentation, CompletionKnowsValuesAndLeavesTheTracedCommandAlone) {
   EXPECT_EQ(completions("fit ru"), " ");
   EXPECT_THAT(succeed("wmpredict --version").out,
               ::testing::MatchesRegex("wmpredict [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+}
+
+TEST_F(Documentation, TheCommandReferenceIsCurrent) {
+  EXPECT_EQ(run("wmpredict --markdown | diff - $SOURCE/docs/commands.md").out, "")
+      << "Run: wmpredict --markdown >docs/commands.md";
+}
+
+TEST_F(Documentation, EveryLinkInTheManualLeadsToAFile) {
+  const Result broken = succeed(R"sh(cd $SOURCE; for page in README.md docs/*.md datasets/{,*/}README.md; do
+      for link in $(grep -oP '\]\(\K[^:)#]+(?=[)#])' $page); do
+        [ -e "$(dirname $page)/$link" ] || echo "$page: $link"; done; done)sh");
+  EXPECT_EQ(broken.out, "");
+}
+
+TEST_F(Documentation, TheTutorialWorksAsWritten) {
+  write("mpirun", "#!/bin/sh\nexec $MPIRUN \"$@\"\n");
+  write("mpicc", "#!/bin/sh\nexec mpicc.openmpi \"$@\"\n");
+  const std::string page =
+      succeed("chmod +x mpi*; cp $SOURCE/docs/examples/heat.c .; cat $SOURCE/docs/tutorial.md").out;
+  std::string output;
+  for (const std::string_view block : split(page, "```")) {
+    if (block.starts_with("sh\n"))
+      output += succeed("set -e; PATH=$PWD:$PATH" + std::string(block.substr(2))).words();
+  }
+  EXPECT_THAT(output, HasSubstr("Small now, but growing 1.00 KiB count_senders"));
+  EXPECT_THAT(output, HasSubstr("Does not fit: the fullest node needs 2.01 TiB"));
+  EXPECT_THAT(output, HasSubstr("16.0 GiB count_senders (heat.c:47) application 4 B * P^2"));
+  EXPECT_TRUE(exists("plan.html"));
 }
 
 }  // namespace
