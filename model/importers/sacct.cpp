@@ -42,6 +42,7 @@ struct Step {
 struct Job {
   Step allocation;
   std::vector<Step> steps;
+  std::map<std::string, std::size_t> joined;  ///< the places of heterogeneous steps, by suffix
 };
 
 /// Without digits and what separates them, so that run_64 and run_128 are one name.
@@ -173,18 +174,17 @@ class SacctReader {
 
   /// The parts of a heterogeneous job, 123+0.0 and 123+1.0, are one step.
   static void add(const Step& step, bool is_allocation, Job& job) {
-    const auto is_other_part = [&](const Step& other) {
-      return other.id != step.id && other.suffix() == step.suffix();
-    };
-    const bool is_part = step.id.find('+') < step.id.find('.');
-    const auto whole = is_part ? std::ranges::find_if(job.steps, is_other_part) : job.steps.end();
+    const bool is_part = !is_allocation && step.id.find('+') < step.id.find('.');
+    const std::size_t place =
+        is_part ? job.joined.try_emplace(step.suffix(), job.steps.size()).first->second : job.steps.size();
     if (is_allocation) {
       if (job.allocation.state.empty()) job.allocation = step;
-    } else if (whole != job.steps.end()) {
-      whole->tasks += step.tasks;
-      whole->nodes += step.nodes;
-      whole->max_rss = std::max(whole->max_rss, step.max_rss);
-      whole->state += step.state;
+    } else if (place < job.steps.size()) {
+      Step& whole = job.steps[place];
+      whole.tasks += step.tasks;
+      whole.nodes += step.nodes;
+      whole.max_rss = std::max(whole.max_rss, step.max_rss);
+      whole.state += step.state;
     } else {
       job.steps.push_back(step);
     }
