@@ -168,6 +168,7 @@ class Anchorer {
     component.past_traces = true;
     component.measured.assign(model_.runs.size(), 0);
     std::vector<double> rests;
+    rests.reserve(model_.anchors.size());
     for (const MeasuredRun& job : model_.anchors)
       rests.push_back(peak_of(job) - predicted_for(model_, job.point, is_heap_));
     for (const auto& [shape, odds] : shapes) {

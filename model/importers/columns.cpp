@@ -124,7 +124,8 @@ class ColumnChooser {
     });
     if (!columns_.resident && !parts.empty()) columns_.resident = take_peak(having(Role::total));
     if (!columns_.resident && columns_.heap && !parts.empty()) {  // The heap is then one part among others.
-      parts.push_back(*std::exchange(columns_.heap, std::nullopt));
+      parts.push_back(*columns_.heap);
+      columns_.heap.reset();
     } else if (!columns_.resident && !columns_.heap && parts.size() < 2) {
       parts = free_where(
           [&](std::size_t at) { return title(at).role == Role::unknown && title(at).says_memory(); });

@@ -76,6 +76,7 @@ class SacctReader {
           "With no State column, every job is taken as completed. Add State to --format.");
     if (stems_.size() > 1 && options_.job_name.empty()) {
       std::vector<std::string> names;
+      names.reserve(stems_.size());
       for (const auto& stem : stems_) names.push_back(stem.second);
       result_.warnings.push_back(fmt::format(
           "The jobs have different names ({}), and are fitted as one problem. --job-name picks some.",

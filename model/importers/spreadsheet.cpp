@@ -95,6 +95,7 @@ class SheetReader {
   void choose_decimal_marks() {
     for (std::size_t column = 0; column < sheet_.titles.size(); ++column) {
       std::vector<Numeral> numerals;
+      numerals.reserve(sheet_.rows.size());
       for (const Row& row : sheet_.rows) numerals.emplace_back(row.cells[column]);
       const bool whole = column == columns_.ranks || column == columns_.nodes;
       marks_.push_back(mark_of_column(numerals, whole));
@@ -247,6 +248,7 @@ class SheetReader {
     if (columns_.resident) uses.push_back("resident memory in " + title(*columns_.resident).text);
     if (columns_.heap) uses.push_back("the heap in " + title(*columns_.heap).text);
     std::vector<std::string> parts;
+    parts.reserve(columns_.components.size());
     for (const std::size_t column : columns_.components) parts.push_back(title(column).text);
     if (!parts.empty())
       uses.push_back((columns_.resident ? "components in " : "the peak as the sum of ") +

@@ -120,8 +120,8 @@ TEST_F(Inputs, EveryWayToSaveATableGivesTheSamePeaks) {
            "# ranks and peak memory\n# ranks peak_gib\n512 1.5\n1024   0.750\n",
            "Ranks   Peak memory\n-----   -----------\n  512     1.5 GiB\n 1024     768 MiB\n",
            "```\n| ranks | peak (KiB) |\n|---|--:|\n| 512 | 1,572,864 |\n| 1024 | 786,432 |\n```\n",
-           "ranks,mesh_mib,halo_mib,output_gb\n512,1500,36,9\nranks,mesh_mib,halo_mib,output_gb\n1024,750,18,"
-           "9\n",
+           "ranks,mesh_mib,halo_mib,output_gb\n512,1500,36,9\n1024,750,18,9\n",
+           "ranks,peak_mib\n512,1536\nranks,peak_mib\n1024,768\n",
            "cores,threads,peak_mib\n1024,2,1536\n2048,2,768\n",
        }) {
     EXPECT_EQ(outcome(text), "512:1536 1024:768 ") << text;
@@ -234,8 +234,7 @@ TEST_F(Inputs, SacctUnderMpirunIsNeverTakenForOneRank) {
 TEST_F(Inputs, ExtrapFormatsAgree) {
   for (const char* text :
        {kExtrapText, kExtrapJson,
-        "PARAMETER p\nPOINTS 4 8\nMETRIC mem_mib\nREGION main\nDATA 102\nDATA 53\nREGION main->f\nDATA "
-        "9\nDATA 9\n",
+        "PARAMETER p\nPOINTS 4 8\nMETRIC MB\nREGION f\nDATA 102\nDATA 53\nREGION f->g\nDATA 9\nDATA 9\n",
         R"({"params": {"p": 4}, "metric": "Peak RSS [MB]", "value": [101, 103]}
 
 {"params": {"p": 8}, "metric": "Peak RSS [MB]", "value": 53})",
@@ -287,7 +286,7 @@ TEST_F(Inputs, ScorePGivesTheHeapAtOneMomentAndScalesItsResidentSet) {
 }
 
 TEST_F(Inputs, DamagedFilesGiveSoundRunsOrAnError) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const std::string pieces = "0189.,;|-+ \t\n\"#eKM({[]})";
   int readable = 0;
   for (const std::string& sample :
