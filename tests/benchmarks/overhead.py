@@ -113,15 +113,16 @@ def instructions_in(valgrind_output: str) -> int:
 
 def instructions(bench: Bench) -> None:
     print("Instructions for each pair of malloc and free")
-    # Only heaptrack's preloaded half can be counted; its interpreter is another process.
+    # Only heaptrack's preloaded half can be counted; its interpreter is another process. In LD_PRELOAD it would
+    # enter valgrind's own launcher, and clear the variable there.
     library = need("heaptrack").parents[1] / "lib" / "heaptrack" / "libheaptrack_preload.so"
-    tools = bench.tools(Tool("heaptrack", "untraced", pairs=PAIRS // 100,
-                             settings={"LD_PRELOAD": str(library), "DUMP_HEAPTRACK_OUTPUT": "heaptrack.raw"}))
+    tools = bench.tools(Tool("heaptrack", "untraced", {"DUMP_HEAPTRACK_OUTPUT": "heaptrack.raw"},
+                             ["ld.so", "--preload", str(library)], PAIRS // 100))
     costs = {}
     for tool in tools:
         settings = [f"{name}={value}" for name, value in tool.settings.items()]
         output = bench.run([str(need("valgrind")), "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes",
-                            "env", *settings, "./churn", str(tool.pairs)]).output
+                            "env", *settings, *tool.prefix, "./churn", str(tool.pairs)]).output
         costs[tool.name] = instructions_in(output) / tool.pairs
     print_row("churn", tools, costs)
 
@@ -131,14 +132,14 @@ def ping_pong(bench: Bench) -> None:
     rounds = 2000
     for mpi, launcher in LAUNCHERS.items():
         bench.run([f"mpicc.{mpi}", "-O2", "-o", "ping_pong", str(HERE / "ping_pong.c")])
-        for label, arguments in (("blocking", []), ("immediate", ["immediate"])):
+        for label in ("blocking", "immediate"):
             tools = bench.tools(Tool("heaptrack"))[:2]
             costs = {}
             for tool in tools:
                 settings = [f"{name}={value}" for name, value in tool.settings.items()]
                 totals = []
                 for count in (rounds, 2 * rounds):  # The difference leaves out the first calls' look-ups.
-                    program = ["./ping_pong", str(count), *arguments]
+                    program = ["./ping_pong", str(count), label]
                     output = bench.run([*launcher.split(), "-np", "1", "env", *settings, str(need("valgrind")),
                                         "--tool=callgrind", "--toggle-collect=counted_round*", *program,
                                         ":", "-np", "1", *program]).output
@@ -149,7 +150,7 @@ def ping_pong(bench: Bench) -> None:
 
 def loops(bench: Bench) -> None:
     print(f"CPU nanoseconds for each pair, the least of {bench.repeats} runs")
-    tools = bench.tools(Tool("heaptrack", "untraced", prefix=[str(need("heaptrack"))], pairs=PAIRS // 20))
+    tools = bench.tools(Tool("heaptrack", "untraced", prefix=[str(need("heaptrack"))], pairs=PAIRS // 100))
     for label, command, threads in (("churn", ["./churn"], 1),
                                     ("two threads", ["./churn_variants", "threads"], 2),
                                     ("64 KiB blocks", ["./churn_variants", "large"], 1),
@@ -157,8 +158,11 @@ def loops(bench: Bench) -> None:
         costs: dict[str, float] = {}
         for _ in range(bench.repeats):  # In turn, so that a slow spell does not fall on one tool.
             for tool in tools:
-                seconds = bench.run([*tool.prefix, *command, str(tool.pairs)], tool.settings).cpu_seconds
-                cost = 1e9 * seconds / (tool.pairs * threads)
+                pairs = tool.pairs if tool.prefix else PAIRS // 4
+                seconds = bench.run([*tool.prefix, *command, str(pairs)], tool.settings).cpu_seconds
+                if tool.prefix:  # heaptrack's loop is short, and its start and report would outweigh it.
+                    seconds -= bench.run([*tool.prefix, *command, "0"], tool.settings).cpu_seconds
+                cost = 1e9 * seconds / (pairs * threads)
                 costs[tool.name] = min(cost, costs.get(tool.name, cost))
         print_row(label, tools, costs)
 

@@ -1,7 +1,8 @@
-// Eight-byte messages between two ranks: ping_pong ROUNDS [immediate].
+// Eight-byte messages between two ranks: ping_pong ROUNDS blocking|immediate.
 // Each rank waits for its message outside the calls that are counted, so that no spinning is.
 #include <mpi.h>
 #include <stdlib.h>
+#include <string.h>
 
 static double message;
 
@@ -20,13 +21,14 @@ __attribute__((noinline)) void counted_round(int peer, int immediate) {
 }
 
 int main(int argc, char** argv) {
+  if (argc != 3) return 2;
   int rank;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (rank == 1) MPI_Send(&message, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
-  for (int round = argc > 1 ? atoi(argv[1]) : 0; round > 0; --round) {
+  for (int round = atoi(argv[1]); round > 0; --round) {
     MPI_Probe(1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    counted_round(1 - rank, argc > 2);
+    counted_round(1 - rank, strcmp(argv[2], "immediate") == 0);
   }
   if (rank == 0) MPI_Recv(&message, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   MPI_Finalize();

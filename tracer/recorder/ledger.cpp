@@ -17,35 +17,39 @@ using format::Space;
 constexpr std::size_t kImportantBytes = kMiB;
 constexpr std::size_t kProbeFromBytes = 16 * kKiB;
 
-/// Bounds the time spent on stacks: a burst for start-up and set-up, then about one percent of the run.
-/// Past it, blocks under kImportantBytes are still counted, but a new stack is cut short, and sites that
-/// churn through large blocks are sampled too.
+/// Bounds the time spent on something: a burst for the program's set-up, then about one percent of the run.
 class Budget {
  public:
   static constexpr std::int64_t kWalk = 1;
   static constexpr std::int64_t kUnwinding = 16;
   static constexpr std::int64_t kProbe = 8;
 
+  explicit constexpr Budget(std::int64_t burst) : burst_(burst) {}
+
   bool allows(std::uint64_t time_us) {
     const auto earned = static_cast<std::int64_t>(time_us) / kMicrosecondsPerUnit;
     spent_ = std::max(spent_, earned);
-    return spent_ < earned + kBurst;
+    return spent_ < earned + burst_;
   }
   void spend(std::int64_t units) { spent_ += units; }
 
   /// True from shortly before the budget runs out until it has recovered a little.
   bool is_tight(std::uint64_t time_us) const {
-    return spent_ > static_cast<std::int64_t>(time_us) / kMicrosecondsPerUnit + kBurst * 9 / 10;
+    return spent_ > static_cast<std::int64_t>(time_us) / kMicrosecondsPerUnit + burst_ * 9 / 10;
   }
 
  private:
-  static constexpr std::int64_t kBurst = 600'000;
   static constexpr std::int64_t kMicrosecondsPerUnit = 20;
+  std::int64_t burst_;
   std::int64_t spent_ = 0;
 };
 
 std::span<Estimate> estimates;
-Budget budget;
+/// For stacks. Past it, blocks under kImportantBytes are still counted, but a new stack is cut short.
+constinit Budget budget{400'000};
+/// For blocks between the gates' two sizes. Near its end, the sites that churn through them are sampled too.
+constinit Budget large_budget{40'000};
+bool samples_large_blocks;
 bool counts_everything;
 bool hurried;
 std::uint32_t allowance = 256;
@@ -65,7 +69,8 @@ void add(Block block, std::uint64_t size) {
 }
 
 void subtract(Block block) {
-  const std::size_t churn_below = hurried ? gates::kAlwaysExactFromBytes : gates::kExactFromBytes;
+  const std::size_t churn_below =
+      samples_large_blocks ? gates::kAlwaysExactFromBytes : gates::kExactFromBytes;
   estimates[block.site()].remove(block.bytes, block.sampled, block.sampled || block.bytes < churn_below);
 }
 
@@ -99,16 +104,23 @@ sites::Room room_for(bool important, bool thorough) {
   return thorough ? sites::Room::ordinary : sites::Room::none;
 }
 
-std::uint32_t interval_for(std::uint32_t site, std::size_t size, std::uint64_t time_us) {
+void charge(std::size_t size, bool unwound, std::uint64_t time_us) {
+  if (!hurried) budget.spend(unwound ? Budget::kUnwinding : Budget::kWalk);
+  const bool is_large = size >= gates::kExactFromBytes && size < gates::kAlwaysExactFromBytes;
+  if (large_budget.allows(time_us) && is_large) large_budget.spend(Budget::kWalk);
+  samples_large_blocks = large_budget.is_tight(time_us);
+}
+
+std::uint32_t interval_for(std::uint32_t site, std::size_t size) {
   if (size < gates::kExactFromBytes) return estimates[site].interval(allowance, size);
-  return budget.is_tight(time_us) ? estimates[site].large_interval(allowance, size) : 0;
+  return samples_large_blocks ? estimates[site].large_interval(allowance, size) : 0;
 }
 
 /// Where stacks keep changing, many pass one gate. Its samples go to the short stack that they share: spread
 /// over cold sites, which have no level to be held to, their noise would add up to a false peak.
-std::uint32_t hot_site_of(Stack& stack, std::size_t size, std::uint64_t time_us) {
+std::uint32_t hot_site_of(Stack& stack, std::size_t size) {
   const std::uint32_t site = sites::intern(stack, Space::heap, sites::Room::none);
-  if (interval_for(site, size, time_us) != 0) return site;
+  if (interval_for(site, size) != 0) return site;
   stack.depth = std::min(stack.depth, sites::kShortDepth);
   return sites::intern(stack, Space::heap, sites::Room::none);
 }
@@ -170,12 +182,12 @@ void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weig
     const bool thorough = important || !hurried;
     Stack stack;
     const bool unwound = stacks::capture(caller, format::kMaxStackDepth, thorough, stack);
-    if (!hurried) budget.spend(unwound ? Budget::kUnwinding : Budget::kWalk);
+    if (!counts_everything && set_up_depth == 0) charge(size, unwound, time_us);
     const bool is_outline = set_up_depth != 0 && size < gates::kExactFromBytes;
     if (is_outline) stacks::outline(stack, set_up_depth);
 
-    const std::uint32_t site = weight.gate != nullptr && budget.is_tight(time_us)
-                                   ? hot_site_of(stack, size, time_us)
+    const std::uint32_t site = weight.gate != nullptr && (samples_large_blocks || budget.is_tight(time_us))
+                                   ? hot_site_of(stack, size)
                                    : sites::intern(stack, Space::heap, room_for(important, thorough));
     const Block block = Block::make(pointer, site, weight.bytes, weight.gate != nullptr);
     if (!track(block)) return;
@@ -183,7 +195,7 @@ void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weig
     if (events::wanted) events::allocated(time_us, call, block);
     // An outline stands for many callers, so that it looks hot says nothing about this one.
     if (counts_everything || is_outline || size >= gates::kAlwaysExactFromBytes) return;
-    gates::adjust(caller, size, stack, weight.gate, interval_for(site, size, time_us), time_us);
+    gates::adjust(caller, size, stack, weight.gate, interval_for(site, size), time_us);
   }
   gates::watch_thread_exit();
 }
