@@ -1,13 +1,4 @@
 // Fits one series of measurements by Bayesian averaging over laws.
-//
-// Every set of up to three or four candidate terms is fitted by least squares on relative error, and sets
-// that need a negative coefficient are dropped, which is non-negative least squares by enumeration. A law's
-// weight is its terms' prior odds times its marginal likelihood, with the size of the scatter unknown:
-//
-//   weight = odds * prod p(coefficient) * det(X'X)^(-1/2) * Gamma(v/2) * (pi * v * s^2)^(-v/2)
-//
-// for v = runs - terms and s^2 = residual variance + floor^2, summed over a few floors. Byte counts are
-// often exact, and a law that reproduces them all with runs to spare is taken as settled.
 #pragma once
 
 #include <span>
@@ -32,6 +23,7 @@ struct Regression {
   double log_evidence = 0;  ///< comparable between fits of the same series
 };
 
+/// Leaves the smallest runs out if they are more likely a regime of their own.
 Regression regress(std::span<const Point> points, const Series& series,
                    std::span<const Candidate> candidates);
 
