@@ -19,6 +19,9 @@ constexpr double kLaterRunWorth = 0.3;
 /// Runs far from the largest count for less: small runs are often another regime.
 constexpr double kDistanceDiscount = 0.25;
 
+/// See Candidate::needs_close_fit.
+constexpr double kCloseFit = 0.01;
+
 /// How far a law may be off without that counting against it, and how often each case is met.
 struct Floor {
   double scatter;
@@ -226,6 +229,8 @@ class Problem {
       const double density = 0.5 / std::sqrt(subset.coefficients[j] + error);
       const double width = std::sqrt(2 * std::numbers::pi) * error;
       odds *= candidates_[subset.terms[j]].odds * std::min(density, 1 / width);
+      if (candidates_[subset.terms[j]].needs_close_fit)
+        odds /= 1 + std::max(residual_variance, known_scatter_ * known_scatter_) / (kCloseFit * kCloseFit);
     }
     subset.log_weight = std::log(odds * sum) + top + std::lgamma(spare / 2) - log_root_determinant;
     if (subset.exact) {  // Among exact laws, only the priors can choose.

@@ -31,8 +31,8 @@ class TermList {
     add(power(load_, kThird), slow_odds * divided);
     if (volume_.term.factors.empty()) return;
 
-    add(volume_.term, volume_.per_rank ? odds : 0.1 * odds);
-    add(power(volume_.term, kTwoThirds), volume_.per_rank ? 0.6 * odds : 0.02 * odds);
+    add(volume_.term, volume_.per_rank ? odds : 0.05 * odds);
+    add(power(volume_.term, kTwoThirds), volume_.per_rank ? 0.6 * odds : 0.01 * odds);
     add(power(volume_.term, kHalf), 0.01 * odds);
     add(power(volume_.term, kThird), 0.02 * odds);
     add(volume_.term * of(Variable::ranks, -kHalf), 0.01 * odds);
@@ -110,6 +110,20 @@ class TermList {
   bool on_one_node() const {
     return std::ranges::all_of(points_,
                                [](const Point& point) { return point.ranks_per_node == point.ranks; });
+  }
+
+  /// Marks the terms that have no bound as ranks are added at the same load per rank.
+  void doubt_runaway_terms() {
+    double degree = 0;
+    for (const Factor& factor : volume_.term.factors) degree += factor.sixths;
+    for (Candidate& candidate : candidates_) {
+      double exponent = candidate.term.rank_exponent();
+      for (const Factor& factor : candidate.term.factors) {
+        const bool sets_size = factor.variable == Variable::parameter && !volume_.per_rank && degree > 0;
+        if (sets_size) exponent += factor.sixths / degree;
+      }
+      candidate.needs_close_fit = exponent > 0.25;
+    }
   }
 
   std::vector<Candidate> take() { return std::move(candidates_); }
@@ -199,6 +213,7 @@ std::vector<Candidate> candidate_terms(std::span<const Point> points, const Volu
       break;
   }
   terms.add_threads();
+  if (habit != Habit::table) terms.doubt_runaway_terms();
   return terms.take();
 }
 

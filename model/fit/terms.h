@@ -26,6 +26,9 @@ enum class Habit {
 struct Candidate {
   Term term;
   double odds = 1;
+  /// A table per rank or a copy of the whole problem has a size that follows a formula. Such a term is
+  /// doubted in a law that fits loosely, where it more likely patches a shape that the terms lack.
+  bool needs_close_fit = false;
 };
 
 /// The problem's size as a product of parameters: atoms, or edge^3.

@@ -125,6 +125,29 @@ TEST(Fit, SmallProblemsPredictALargeOne) {
   EXPECT_NEAR(predict::predict(model, target).resident.bytes, 40 * kMiB + 80 * 1e12 / 65536, 1000);
 }
 
+TEST(Fit, ARaggedHaloIsNotTakenForACopyOfTheWholeProblem) {
+  Profiles runs;
+  std::mt19937 random(1);
+  for (const int ranks : {2, 4, 8, 12, 16}) {
+    for (const double edge : {32, 45, 60}) {
+      // It shrinks more slowly than any surface, as the halos of coarse grids do.
+      const double bytes = 100 * std::pow(edge, 2.3) * std::pow(ranks, -0.35) *
+                           (0.9 + 0.002 * static_cast<double>(random() % 100));
+      Profiles one =
+          synthetic_traces({{"halo", [=](double, int) { return bytes; }},
+                            {"grid", [=](double, int) { return 800 * std::pow(edge, 3) / ranks; }}},
+                           {ranks});
+      one.runs[0].parameters["edge"] = edge;
+      one.runs.insert(one.runs.begin(), runs.runs.begin(), runs.runs.end());
+      runs = std::move(one);
+    }
+  }
+  predict::Target target{65536};
+  target.parameters["edge"] = 2000;
+  EXPECT_LT(predict::predict(fit::fit_model(runs), target).resident.bytes,
+            2 * 800 * std::pow(2000, 3) / 65536);
+}
+
 TEST(Fit, VariablesThatChangeTogetherAreNamedAndWidenTheInterval) {
   const fit::Model tied = fit::fit_model(sized_table({{2, 2e6}, {4, 4e6}, {8, 8e6}, {16, 16e6}, {32, 32e6}}));
   predict::Target target{1024};
