@@ -21,8 +21,10 @@ class Malformed : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+[[noreturn, gnu::noinline]] inline void reject(const char* cause) { throw Malformed(cause); }
+
 inline void require(bool condition, const char* otherwise) {
-  if (!condition) throw Malformed(otherwise);
+  if (!condition) reject(otherwise);
 }
 
 /// Its length is not stored.

@@ -14,6 +14,15 @@ namespace {
 
 constexpr std::uint64_t kMaxDeflateRatio = 1100;
 
+struct Method {
+  int level;
+  int strategy;
+};
+constexpr Method kThorough{Z_DEFAULT_COMPRESSION, Z_DEFAULT_STRATEGY};
+constexpr Method kSearched{Z_BEST_SPEED, Z_DEFAULT_STRATEGY};
+constexpr Method kCoded{Z_BEST_SPEED, Z_RLE};
+constexpr Method kStored{Z_NO_COMPRESSION, Z_DEFAULT_STRATEGY};
+
 /// One zlib stream after another. Setting zlib up costs more than compressing a small chunk.
 class Deflater {
  public:
@@ -34,9 +43,9 @@ class Deflater {
     stream_.avail_out = stored_.size();
   }
 
-  void add(std::string_view bytes, int level, int strategy) {
+  void add(std::string_view bytes, Method method) {
     stream_.avail_in = 0;
-    deflateParams(&stream_, level, strategy);
+    deflateParams(&stream_, method.level, method.strategy);
     stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
     stream_.avail_in = bytes.size();
     deflate(&stream_, Z_NO_FLUSH);
@@ -68,19 +77,21 @@ Deflater& this_threads_deflater() {
   return deflater;
 }
 
-/// Searching noise for repeats takes zlib several times as long as coding it, and finds none. So a sample of
-/// each long column has to show that the search pays.
-int strategy_for(std::string_view column) {
-  constexpr std::size_t kSampleBytes = 2048;
-  if (column.size() < 8 * kSampleBytes) return Z_DEFAULT_STRATEGY;
-  const auto sample_size = [&](int strategy) {
+/// zlib takes ten times as long over noise as over repeats, and gains little. So a sample of each long column
+/// has to show that the work pays.
+Method method_for(std::string_view column) {
+  constexpr std::size_t kSampleBytes = 1024;
+  if (column.size() < 4 * kSampleBytes) return kSearched;
+  const auto sample_size = [&](Method method) {
     Deflater& deflater = this_threads_deflater();
     deflater.start(kSampleBytes);
-    deflater.add(column.substr(column.size() / 2, kSampleBytes), Z_BEST_SPEED, strategy);
+    deflater.add(column.substr(column.size() / 2, kSampleBytes), method);
     return deflater.finish().size();
   };
-  const std::size_t searched = sample_size(Z_DEFAULT_STRATEGY);
-  return searched + searched / 4 < sample_size(Z_HUFFMAN_ONLY) ? Z_DEFAULT_STRATEGY : Z_HUFFMAN_ONLY;
+  const std::size_t searched = sample_size(kSearched);
+  if (searched < kSampleBytes / 20) return kSearched;
+  if (searched > kSampleBytes * 2 / 3) return kStored;
+  return searched + searched / 4 < sample_size(kCoded) ? kSearched : kCoded;
 }
 
 }  // namespace
@@ -93,23 +104,22 @@ std::uint32_t checksum_of(const ChunkHeader& header, std::string_view stored) {
 std::string pack_bytes(ChunkKind kind, std::uint32_t rank, std::string_view raw) {
   Deflater& deflater = this_threads_deflater();
   deflater.start(raw.size());
-  deflater.add(raw, Z_DEFAULT_COMPRESSION, Z_DEFAULT_STRATEGY);
+  deflater.add(raw, kThorough);
   return deflater.finish_chunk(kind, rank);
 }
 
 std::string pack_columns(ChunkKind kind, std::uint32_t rank, std::span<const std::string_view> columns) {
-  constexpr int kLevel = 3;  // The best of zlib's fast levels.
-  std::vector<int> strategies;
+  std::vector<Method> methods;
   std::size_t raw_bytes = 0;
   for (const std::string_view column : columns) {
-    strategies.push_back(strategy_for(column));
+    methods.push_back(method_for(column));
     raw_bytes += column.size();
   }
   Deflater& deflater = this_threads_deflater();
   deflater.start(raw_bytes);
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    deflater.add(encoded(columns[i].size()), kLevel, strategies[i]);
-    deflater.add(columns[i], kLevel, strategies[i]);
+    deflater.add(encoded(columns[i].size()), methods[i]);
+    deflater.add(columns[i], methods[i]);
     deflater.end_block();
   }
   return deflater.finish_chunk(kind, rank);

@@ -52,6 +52,11 @@ TEST_F(ExactTrace, LosesNothingBetweenThreadsOrToAForkedChild) {
   EXPECT_EQ(from_table("--table events", "sum(r['component'].startswith('many') for r in rows)"), 2001);
 }
 
+TEST_F(ExactTrace, TellsApartStacksThatEndAlike) {
+  succeed(script("$TRACE --exact -- $SUBJECTS/populations peers 5"));
+  EXPECT_EQ(bytes_of(analysis()["components"], "table_for_peer"), 5 * 200);
+}
+
 TEST_F(ExactTrace, AKilledProcessKeepsItsLastEvent) {
   for (const int pairs : {10, 400'000}) {  // The second goes round the ring.
     const Result killed = shell("$TRACE --exact -- $SUBJECTS/events killed " + std::to_string(pairs));

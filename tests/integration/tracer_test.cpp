@@ -203,7 +203,7 @@ TEST_F(Tracer, CountsTheThreadsThatCompute) {
 TEST_F(Tracer, DoesNotDeadlockWithTheLoader) {
   succeed(
       script("mkdir run; for i in $(seq 100); do WMPREDICT_DIR=run WMPREDICT_EXACT=1 LD_PRELOAD=$TRACER "
-             "$SUBJECTS/nuisances loader $SUBJECTS || exit; done; test $(ls run | wc -l) = 100"));
+             "$SUBJECTS/nuisances loader $SUBJECTS || exit; done; test $(ls run/*.wmpart | wc -l) = 100"));
 }
 
 TEST_F(Tracer, PluginsLoadedInTurnAtOneAddressKeepTheirSites) {

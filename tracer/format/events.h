@@ -1,8 +1,8 @@
 // The log of events that a process keeps in exact mode. It passes through a ring in the live file, and from
-// there to a file beside the part. It holds addresses, which merging turns into links between events.
+// there to a file beside the part.
 //
-// A record is a row of LEB128 numbers. The first is `call << 3 | kind`. Times are differences from the
-// record before, and addresses are zigzagged differences.
+// A record is a row of LEB128 numbers. The first is `call << 3 | kind`. A time is the difference from the
+// event before, and a distance counts the events back to the one that gave the block its old size.
 #pragma once
 
 #include <array>
@@ -16,11 +16,9 @@ inline constexpr std::size_t kEventRingBytes = 2 << 20;
 inline constexpr std::size_t kMaxRecordBytes = 64;
 
 enum class Record : std::uint8_t {
-  allocate,       ///< time, address, site, size
-  release,        ///< time, address
-  detach,         ///< address: the thread holds this block while it calls realloc
-  reallocate,     ///< time, address, size: what became of the thread's detached block
-  drop,           ///< time: the detached block was freed
+  allocate,       ///< time, site, size
+  reallocate,     ///< time, site, distance, old size, size
+  free,           ///< time, site, distance, old size
   enter,          ///< time
   leave,          ///< time
   switch_thread,  ///< the number of the thread that makes the next records; at first 0, the main one

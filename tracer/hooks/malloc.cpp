@@ -42,7 +42,7 @@ std::size_t saturated_product(std::size_t count, std::size_t size) {
   next_allocator.free(pointer);
 }
 
-void* resize_tracked(recorder::Block block, Caller caller, void* old, std::size_t size) {
+void* resize_tracked(const recorder::Tracked& block, Caller caller, void* old, std::size_t size) {
   const recorder::Inside guard;
   void* pointer = next_allocator.realloc(old, size);
   const recorder::KeepErrno keep_errno;
@@ -74,7 +74,7 @@ void* resize(Caller caller, void* old, std::size_t size) {
       }
       return pointer;
     }
-    std::optional<recorder::Block> block;
+    std::optional<recorder::Tracked> block;
     if (recorder::should_record_release()) {
       const recorder::Inside guard;
       block = recorder::ledger::detach(old);

@@ -21,6 +21,10 @@ struct Block {
   std::uint32_t site() const { return static_cast<std::uint32_t>(site_high) << 16 | site_low; }
 };
 
+struct Tracked : Block {
+  std::uint64_t event;  ///< that gave it its size; kept in exact mode only
+};
+
 namespace blocks {
 
 /// Counts tracked blocks by the middle bits of their address, so that most frees cost one load.
@@ -37,11 +41,11 @@ inline bool may_be_tracked(const void* pointer) {
   return filter_count(reinterpret_cast<std::uintptr_t>(pointer)) != 0;
 }
 
-bool start();
+bool start(bool exact);
 
 /// Returns false if there is no room. The address must not be tracked already.
-bool insert(Block block);
-std::optional<Block> remove(const void* pointer);
+bool insert(Block block, std::uint64_t event = 0);
+std::optional<Tracked> remove(const void* pointer);
 
 /// Every slot of the table; the empty ones have address 0.
 std::span<const Block> slots();

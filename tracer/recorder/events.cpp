@@ -20,8 +20,8 @@ using format::Record;
 using format::Table;
 
 constexpr std::uint64_t kSpillBytes = kEventRingBytes / 8;
-/// The rest of the ring is for threads that have passed make_room() already.
-constexpr std::uint64_t kWaitFromBytes = kEventRingBytes * 3 / 4;
+/// The rest of the ring is for the next piece, and for threads that have passed make_room() already.
+constexpr std::uint64_t kWaitFromBytes = kEventRingBytes * 5 / 8;
 constexpr std::uint64_t kPatienceUs = 30'000'000;
 constexpr std::uint32_t kUnnumbered = ~0U;
 
@@ -32,7 +32,6 @@ constinit std::atomic<bool> spilling{false};
 constinit std::atomic<bool> stopped{false};
 
 std::uint64_t latest_us;
-std::uint64_t latest_address;
 std::uint32_t latest_thread;
 std::uint32_t numbered_threads;
 WM_THREAD_LOCAL std::uint32_t this_thread = kUnnumbered;
@@ -43,50 +42,43 @@ void stop() {
   store::process().events_lost = 1;
 }
 
-class Entry {
- public:
-  Entry(Record kind, Call call) {
-    if (this_thread != latest_thread) [[unlikely]] {
-      if (this_thread == kUnnumbered)
-        this_thread = syscall(SYS_gettid) == store::process().pid ? 0 : ++numbered_threads;
-      number(static_cast<std::uint64_t>(Record::switch_thread)).number(latest_thread = this_thread);
-    }
-    number(static_cast<std::uint64_t>(call) << format::kRecordBits | static_cast<std::uint64_t>(kind));
-  }
+[[gnu::noinline]] std::uint32_t number_this_thread() {
+  return syscall(SYS_gettid) == store::process().pid ? 0 : ++numbered_threads;
+}
 
-  Entry& number(std::uint64_t value) {
-    std::size_t size = size_;
-    for (; value >= 0x80; value >>= 7) bytes_[size++] = static_cast<char>(value | 0x80);
-    bytes_[size] = static_cast<char>(value);
-    size_ = size + 1;
-    return *this;
-  }
+void append(std::uint64_t time_us, Record kind, Call call, auto... numbers) {
+  ++count;
+  const std::uint64_t at = written.load(std::memory_order_relaxed);
+  if (at + format::kMaxRecordBytes - spilled.load(std::memory_order_acquire) > kEventRingBytes) stop();
+  if (stopped.load(std::memory_order_relaxed)) return;
 
-  Entry& time(std::uint64_t time_us) {
-    const std::uint64_t before = std::exchange(latest_us, std::max(latest_us, time_us));
-    return number(latest_us - before);
+  char* const begin = ring + at % kEventRingBytes;
+  char* out = begin;
+  const auto put = [&](std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+    *out++ = static_cast<char>(value);
+  };
+  if (this_thread != latest_thread) [[unlikely]] {
+    if (this_thread == kUnnumbered) this_thread = number_this_thread();
+    put(static_cast<std::uint64_t>(Record::switch_thread));
+    put(latest_thread = this_thread);
   }
+  const std::uint64_t before_us = std::exchange(latest_us, std::max(latest_us, time_us));
+  put(static_cast<std::uint64_t>(call) << format::kRecordBits | static_cast<std::uint64_t>(kind));
+  put(latest_us - before_us);
+  (put(numbers), ...);
 
-  Entry& address(std::uint64_t address) {
-    const std::uint64_t step = address - std::exchange(latest_address, address);
-    return number(step << 1 ^ (0 - (step >> 63)));
-  }
-
-  void commit() {
-    if (stopped.load(std::memory_order_relaxed)) return;
-    const std::uint64_t at = written.load(std::memory_order_relaxed);
-    if (at + size_ - spilled.load(std::memory_order_acquire) > kEventRingBytes) return stop();
-    for (std::size_t i = 0; i < size_; ++i) ring[(at + i) % kEventRingBytes] = bytes_[i];
-    written.store(at + size_, std::memory_order_release);
-    std::atomic_signal_fence(std::memory_order_release);  // A kill in between must not expose half a record.
-    store::process().event_bytes = at + size_;
-    if (at / kSpillBytes != (at + size_) / kSpillBytes) monitor::ask_to_spill();
-  }
-
- private:
-  std::array<char, format::kMaxRecordBytes> bytes_;
-  std::size_t size_ = 0;
-};
+  const std::uint64_t end = at + (out - begin);
+  const bool is_boundary = at / kSpillBytes != end / kSpillBytes;
+  if (is_boundary && at / kEventRingBytes != end / kEventRingBytes)
+    std::memcpy(ring, ring + kEventRingBytes, end % kEventRingBytes);
+  written.store(end, std::memory_order_release);
+  std::atomic_signal_fence(std::memory_order_release);  // A kill in between must not expose half a record.
+  store::process().event_bytes = end;
+  if (!is_boundary) return;
+  may_be_crowded = true;
+  monitor::ask_to_spill();
+}
 
 bool add_name(const char* name) {
   format::CallName entry{};
@@ -102,42 +94,44 @@ bool is_crowded() {
 }  // namespace
 
 void start() {
-  store::reserve(Table::events, kEventRingBytes);
+  store::reserve(Table::events, kEventRingBytes + format::kMaxRecordBytes);  // A record may run over the end.
   store::extent(Table::events).count = kEventRingBytes;
   ring = store::records<char>(Table::events).data();
   for (const char* name : format::kAllocatorCalls) add_name(name);
   wanted = true;
 }
 
-void make_room() {
-  if (!is_crowded()) return;
+void wait_for_room() {
   const KeepErrno keep_errno;
   for (const std::uint64_t deadline = now_us() + kPatienceUs; is_crowded();) {
     if (now_us() >= deadline) return stop();
     if (!monitor::wait_for_spill()) spill();
   }
+  may_be_crowded = false;
+}
+
+std::uint64_t time_us() {
+#ifdef __x86_64__
+  constexpr std::uint64_t kTicksInAboutAMicrosecond = 2000;
+  static std::uint64_t read_at;
+  const std::uint64_t ticks = __builtin_ia32_rdtsc();
+  if (ticks - read_at < kTicksInAboutAMicrosecond) return latest_us;
+  read_at = ticks;
+#endif
+  return now_us();
 }
 
 void allocated(std::uint64_t time_us, Call call, Block block) {
-  Entry(Record::allocate, call)
-      .time(time_us)
-      .address(block.address)
-      .number(block.site())
-      .number(block.bytes)
-      .commit();
+  append(time_us, Record::allocate, call, block.site(), block.bytes);
 }
 
-void released(std::uint64_t time_us, Call call, Block block) {
-  Entry(Record::release, call).time(time_us).address(block.address).commit();
+void reallocated(std::uint64_t time_us, const Tracked& old, std::uint64_t bytes) {
+  append(time_us, Record::reallocate, Call::realloc, old.site(), count - old.event, old.bytes, bytes);
 }
 
-void detached(Block block) { Entry(Record::detach, Call::realloc).address(block.address).commit(); }
-
-void reallocated(std::uint64_t time_us, Block block) {
-  Entry(Record::reallocate, Call::realloc).time(time_us).address(block.address).number(block.bytes).commit();
+void released(std::uint64_t time_us, Call call, const Tracked& block) {
+  append(time_us, Record::free, call, block.site(), count - block.event, block.bytes);
 }
-
-void dropped(std::uint64_t time_us) { Entry(Record::drop, Call::realloc).time(time_us).commit(); }
 
 void spill() {
   if (spilling.exchange(true)) return;
@@ -164,7 +158,7 @@ bool Visit::enter(Function& function) {
     if (!add_name(function.name)) return false;
     function.number = static_cast<Call>(store::extent(Table::calls).count - 1);
   }
-  Entry(Record::enter, function.number).time(now_us()).commit();
+  append(time_us(), Record::enter, function.number);
   return true;
 }
 
@@ -174,7 +168,7 @@ void Visit::leave(const Function& function) {
   const KeepErrno keep_errno;
   make_room();
   const Locked locked;
-  Entry(Record::leave, function.number).time(now_us()).commit();
+  append(time_us(), Record::leave, function.number);
 }
 
 }  // namespace wm::recorder::events

@@ -10,20 +10,30 @@
 
 namespace wm::recorder::events {
 
-/// Set once at the start, in exact mode. Call none of the following without it.
+/// Set once at the start, in exact mode. Only make_room() and Visit may be used without it.
 inline constinit bool wanted = false;
 
 void start();
 
+inline constinit std::atomic<bool> may_be_crowded{false};
+void wait_for_room();
+
 /// Call without the lock, before recording. Waits while the monitor is far behind.
-void make_room();
+inline void make_room() {
+  if (may_be_crowded.load(std::memory_order_relaxed)) wait_for_room();
+}
 
 // These need the lock.
+
+/// The number that the next event will have.
+inline constinit std::uint64_t count = 0;
+
+/// As now_us(), but cheaper where events crowd, and then up to a microsecond behind.
+std::uint64_t time_us();
+
 void allocated(std::uint64_t time_us, format::Call call, Block block);
-void released(std::uint64_t time_us, format::Call call, Block block);
-void detached(Block block);
-void reallocated(std::uint64_t time_us, Block block);
-void dropped(std::uint64_t time_us);
+void reallocated(std::uint64_t time_us, const Tracked& old, std::uint64_t bytes);
+void released(std::uint64_t time_us, format::Call call, const Tracked& block);
 
 /// Writes out what the ring holds. Call without the lock.
 void spill();

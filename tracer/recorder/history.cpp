@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tracer/format/compaction.h"
+#include "tracer/recorder/events.h"
 #include "tracer/recorder/labels.h"
 #include "tracer/recorder/region.h"
 #include "tracer/recorder/state.h"
@@ -24,6 +25,8 @@ format::CompactionScratch scratch;
 std::size_t compact_at = kMinGrowth;
 constinit format::Resolution resolution;
 std::uint64_t latest_us;
+/// In exact mode, the last change if it is a fall. Compaction would keep no such state that lasts no time.
+Change* dip;
 std::array<format::Level, format::kSpaceCount> levels;
 constinit std::atomic<std::uint64_t> compactions{0};
 
@@ -77,10 +80,15 @@ void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes) {
   latest_us = std::max(latest_us, time_us);
   levels[static_cast<std::size_t>(store::sites()[site].space)].add(bytes);
   const Table table = store::header->current_changes;
-  if (!store::append(table, Change{latest_us, site, 1, bytes})) {
+  if (dip != nullptr && dip->site == site && dip->time_us == latest_us) {
+    if ((dip->bytes += bytes) >= 0) dip = nullptr;
+  } else if (!store::append(table, Change{latest_us, site, 1, bytes})) {
     store::process().gave_up = 1;
   } else if (store::extent(table).count >= compact_at) {
+    dip = nullptr;
     compact();
+  } else if (events::wanted) {
+    dip = bytes < 0 ? &store::records<Change>(table).back() : nullptr;
   }
   if (labels::in_use) labels::count(store::sites()[site], bytes);
 }

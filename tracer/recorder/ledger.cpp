@@ -6,6 +6,7 @@
 #include "tracer/recorder/events.h"
 #include "tracer/recorder/history.h"
 #include "tracer/recorder/region.h"
+#include "tracer/recorder/shortcuts.h"
 #include "tracer/recorder/sites.h"
 #include "tracer/recorder/store.h"
 
@@ -56,7 +57,10 @@ std::uint32_t allowance = 256;
 /// The depth of the stack that called into a LibrarySetUp; 0 outside one.
 WM_THREAD_LOCAL std::uint32_t set_up_depth = 0;
 
-std::uint64_t event_time() { return hurried ? coarse_now_us() : now_us(); }
+std::uint64_t event_time() {
+  if (counts_everything) return events::time_us();
+  return hurried ? coarse_now_us() : now_us();
+}
 
 void add(Block block, std::uint64_t size) {
   Estimate& estimate = estimates[block.site()];
@@ -82,7 +86,7 @@ void change(std::uint32_t site, std::uint64_t time_us, Edit edit) {
   history::record(time_us, site, estimates[site].reported() - before);
 }
 
-void release(Block block, format::Call call) {
+void release(const Tracked& block, format::Call call) {
   const std::uint64_t time_us = event_time();
   change(block.site(), time_us, [&] { subtract(block); });
   if (events::wanted) events::released(time_us, call, block);
@@ -94,13 +98,13 @@ bool track(Block block) {
   if (blocks::may_be_tracked(pointer)) {
     if (const auto stale = blocks::remove(pointer)) release(*stale, format::Call::free);
   }
-  if (blocks::insert(block)) return true;
+  if (blocks::insert(block, events::count)) return true;
   store::process().gave_up = 1;
   return false;
 }
 
 sites::Room room_for(bool important, bool thorough) {
-  if (important || counts_everything) return sites::Room::reserve;
+  if (important) return sites::Room::reserve;
   return thorough ? sites::Room::ordinary : sites::Room::none;
 }
 
@@ -143,11 +147,24 @@ void probe_before_release(Block block) {
   probe(block, site.freed);
 }
 
+[[gnu::noinline, gnu::flatten]] void allocated_exactly(Caller caller, const void* pointer, std::size_t size,
+                                                       format::Call call) {
+  events::make_room();
+  const Locked locked;
+  const Block block = Block::make(pointer, shortcuts::heap_site_of(caller), size, false);
+  if (!track(block)) return;
+  const std::uint64_t time_us = events::time_us();
+  change(block.site(), time_us, [&] { add(block, size); });
+  events::allocated(time_us, call, block);
+}
+
 }  // namespace
 
 bool start(bool exact) {
   counts_everything = exact;
+  if (exact && !shortcuts::start()) return false;
   if (exact) events::start();
+  lock_spins = exact;
   estimates = map_array<Estimate>(store::kMaxSites);
   return !estimates.empty();
 }
@@ -173,16 +190,16 @@ LibrarySetUp::~LibrarySetUp() {
 
 void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weight weight,
                format::Call call) {
-  if (events::wanted) events::make_room();
+  if (counts_everything) return allocated_exactly(caller, pointer, size, call);
   {
     const Locked locked;
     const std::uint64_t time_us = event_time();
-    hurried = !counts_everything && !budget.allows(time_us);
+    hurried = !budget.allows(time_us);
     const bool important = size >= kImportantBytes;
     const bool thorough = important || !hurried;
     Stack stack;
     const bool unwound = stacks::capture(caller, format::kMaxStackDepth, thorough, stack);
-    if (!counts_everything && set_up_depth == 0) charge(size, unwound, time_us);
+    if (set_up_depth == 0) charge(size, unwound, time_us);
     const bool is_outline = set_up_depth != 0 && size < gates::kExactFromBytes;
     if (is_outline) stacks::outline(stack, set_up_depth);
 
@@ -192,9 +209,8 @@ void allocated(Caller caller, const void* pointer, std::size_t size, gates::Weig
     const Block block = Block::make(pointer, site, weight.bytes, weight.gate != nullptr);
     if (!track(block)) return;
     change(site, time_us, [&] { add(block, size); });
-    if (events::wanted) events::allocated(time_us, call, block);
     // An outline stands for many callers, so that it looks hot says nothing about this one.
-    if (counts_everything || is_outline || size >= gates::kAlwaysExactFromBytes) return;
+    if (is_outline || size >= gates::kAlwaysExactFromBytes) return;
     gates::adjust(caller, size, stack, weight.gate, interval_for(site, size), time_us);
   }
   gates::watch_thread_exit();
@@ -211,8 +227,8 @@ void failed(Caller caller, std::size_t size) {
   store::append(format::Table::failures, format::Failure{now_us(), size, site});
 }
 
-void releasing(const void* pointer, format::Call call) {
-  if (events::wanted) events::make_room();
+[[gnu::flatten]] void releasing(const void* pointer, format::Call call) {
+  events::make_room();
   const Locked locked;
   const auto block = blocks::remove(pointer);
   if (!block) return;
@@ -220,15 +236,13 @@ void releasing(const void* pointer, format::Call call) {
   release(*block, call);
 }
 
-std::optional<Block> detach(const void* pointer) {
-  if (events::wanted) events::make_room();
+std::optional<Tracked> detach(const void* pointer) {
+  events::make_room();
   const Locked locked;
-  const auto block = blocks::remove(pointer);
-  if (block && events::wanted) events::detached(*block);
-  return block;
+  return blocks::remove(pointer);
 }
 
-void reattach(Block block, const void* pointer, std::uint64_t bytes) {
+void reattach(const Tracked& block, const void* pointer, std::uint64_t bytes) {
   const Locked locked;
   const Block moved = Block::make(pointer, block.site(), bytes, block.sampled);
   if (!track(moved)) return;
@@ -237,14 +251,12 @@ void reattach(Block block, const void* pointer, std::uint64_t bytes) {
     subtract(block);
     add(moved, block.sampled ? 0 : bytes);
   });
-  if (events::wanted) events::reallocated(time_us, moved);
+  if (events::wanted) events::reallocated(time_us, block, bytes);
 }
 
-void drop(Block block) {
+void drop(const Tracked& block) {
   const Locked locked;
-  const std::uint64_t time_us = event_time();
-  change(block.site(), time_us, [&] { subtract(block); });
-  if (events::wanted) events::dropped(time_us);
+  release(block, format::Call::realloc);
 }
 
 std::uint32_t site_of(Caller caller, Space space) {

@@ -37,10 +37,10 @@ void failed(Caller caller, std::size_t size);
 void releasing(const void* pointer, format::Call call);
 
 /// Takes a block out of the table for the time of a realloc, leaving its bytes booked.
-std::optional<Block> detach(const void* pointer);
+std::optional<Tracked> detach(const void* pointer);
 /// Puts a detached block back. It keeps its first site, so that runs agree on who owns a growing buffer.
-void reattach(Block block, const void* pointer, std::uint64_t bytes);
-void drop(Block block);
+void reattach(const Tracked& block, const void* pointer, std::uint64_t bytes);
+void drop(const Tracked& block);
 
 /// For what is not on the heap. These two need the lock.
 std::uint32_t site_of(Caller caller, format::Space space);

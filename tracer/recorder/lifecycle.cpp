@@ -50,7 +50,8 @@ bool open_tables() {
   ledger::set_world_size(process.world_size);
 
   if (!watch_for_forks() || !history::start() || !modules::start() || !stacks::start() || !sites::start() ||
-      !blocks::start() || !gates::start() || !mappings::start() || !ledger::start(process.exact != 0)) {
+      !blocks::start(process.exact != 0) || !gates::start() || !mappings::start() ||
+      !ledger::start(process.exact != 0)) {
     warn_once("nothing is recorded: cannot map", "the tracer's tables", errno);
     process.gave_up = 1;
     return false;

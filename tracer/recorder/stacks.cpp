@@ -166,10 +166,28 @@ void outline(Stack& stack, std::uint32_t outer_depth) {
   stack.depth = std::shift_left(frames, frames + stack.depth, kept - frames) - frames;
 }
 
+void lay_trail(Caller caller, Trail& trail) {
+  trail.start = {};
+  trail.laid_in = generation;
+  Caller at = caller;
+  for (trail.length = 0; trail.length < trail.steps.size();) {
+    const KnownFrame* frame = set_of(at);
+    if (!is(*frame, at) && !is(*++frame, at)) return;
+    if (frame->size == kOutermost) {
+      trail.start = caller;
+      return;
+    }
+    at.sp += frame->size;
+    at.pc = return_address_below(at.sp);
+    trail.steps[trail.length++] = {at.sp + kReturnSlot, at.pc};
+  }
+}
+
 void notice_unloading() {
   if (!modules::refresh()) return;
   const Locked locked;
   std::ranges::fill(cache, KnownFrame{});
+  ++generation;
 }
 
 }  // namespace wm::recorder::stacks

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "tracer/format/part.h"
 
@@ -39,6 +40,35 @@ bool capture(Caller caller, std::uint32_t max_depth, bool may_unwind, Stack& sta
 
 /// Inside its `outer_depth` outermost frames, leaves a stack only the frame by which each module is entered.
 void outline(Stack& stack, std::uint32_t outer_depth);
+
+/// Counts the times that known frames were forgotten.
+inline constinit std::uint32_t generation = 0;
+
+/// Where a known stack keeps its return addresses.
+struct Trail {
+  struct Step {
+    const char* slot;
+    std::uintptr_t pc;
+  };
+  Caller start;
+  std::uint32_t laid_in;
+  std::uint32_t length;
+  std::array<Step, format::kMaxStackDepth> steps;
+
+  /// Each match shows that the next slot is on the stack, so this must stop at the first difference.
+  bool leads_from(Caller caller) const {
+    if (start.pc != caller.pc || start.sp != caller.sp || laid_in != generation) return false;
+    for (std::uint32_t i = 0; i < length; ++i) {
+      std::uintptr_t pc = 0;
+      std::memcpy(&pc, steps[i].slot, sizeof pc);
+      if (pc != steps[i].pc) return false;
+    }
+    return true;
+  }
+};
+
+/// If not all of the caller's frames are known, the trail leads from nowhere. Call with the lock.
+void lay_trail(Caller caller, Trail& trail);
 
 /// Call without the lock, after a library may have been unloaded.
 void notice_unloading();

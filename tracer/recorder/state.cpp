@@ -32,6 +32,18 @@ std::int64_t read_us(clockid_t clock) {
 
 }  // namespace
 
+/// It sleeps rather than yields, so that a holder of lower priority gets to run.
+void wait_for_spin_lock() {
+  constexpr int kTriesBeforeSleeping = 200;
+  const KeepErrno keep_errno;
+  for (int tries = 0; spin_lock.load(std::memory_order_relaxed) || spin_lock.exchange(true); ++tries) {
+    if (tries < kTriesBeforeSleeping) continue;
+    const timespec nap{0, 20'000};
+    syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &nap, nullptr);  // Raw, so no cancellation point.
+    tries = 0;
+  }
+}
+
 void start_clock() { start_us = read_us(CLOCK_MONOTONIC); }
 
 std::uint64_t now_us() { return read_us(CLOCK_MONOTONIC) - start_us; }

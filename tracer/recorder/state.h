@@ -54,13 +54,27 @@ inline constinit pthread_mutex_t table_mutex = PTHREAD_MUTEX_INITIALIZER;
 /// A hook that finds this set was called from a signal handler, and must leave the tables alone.
 WM_THREAD_LOCAL inline volatile bool holds_lock = false;
 
+/// Exact mode takes the lock for every event, so from its start it uses one that costs half as much.
+inline constinit bool lock_spins = false;
+inline constinit std::atomic<bool> spin_lock{false};
+void wait_for_spin_lock();
+
 inline void lock_tables() {
   holds_lock = true;
-  pthread_mutex_lock(&table_mutex);
+  if (!lock_spins) {
+    pthread_mutex_lock(&table_mutex);
+  } else if (spin_lock.exchange(true, std::memory_order_acquire)) {
+    wait_for_spin_lock();
+  }
 }
 
 inline void unlock_tables() {
-  pthread_mutex_unlock(&table_mutex);
+  if (lock_spins) {
+    spin_lock.store(false, std::memory_order_release);
+  } else {
+    pthread_mutex_unlock(&table_mutex);
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
   holds_lock = false;
 }
 

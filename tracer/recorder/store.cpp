@@ -45,7 +45,7 @@ constexpr std::array<Shape, format::kTableCount> kShapes{{
     {sizeof(format::Objects), 1024},
     {sizeof(format::Collectives), 4096},
     {sizeof(format::CallName), format::kMaxCalls},
-    {1, format::kEventRingBytes},
+    {1, format::kEventRingBytes + format::kMaxRecordBytes},
     {sizeof(format::Label), format::kMaxLabels},
     {sizeof(format::Pulse), format::kPulseRingLength},
 }};

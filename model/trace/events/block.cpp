@@ -15,11 +15,6 @@ std::array<std::string, Count> columns_of(const Chunk& chunk) {
   return columns;
 }
 
-std::uint64_t below(std::uint64_t number, std::uint64_t bound) {
-  require(number < bound, "an event is broken");
-  return number;
-}
-
 }  // namespace
 
 std::string BlockEncoder::finish(std::uint32_t rank) {
@@ -29,8 +24,9 @@ std::string BlockEncoder::finish(std::uint32_t rank) {
                                  distances_.take(), earlier_.take()});
 }
 
-void decode_block(const Chunk& chunk, std::uint64_t first, const BlockEntry& entry, const EventBounds& bounds,
-                  std::vector<Event>& events, std::vector<std::uint16_t>& next) {
+[[gnu::flatten]] void decode_block(const Chunk& chunk, std::uint64_t first, const BlockEntry& entry,
+                                   const EventBounds& bounds, std::vector<Event>& events,
+                                   std::vector<std::uint16_t>& next) {
   const auto columns = columns_of<6>(chunk);
   Decoder calls(columns[0]), times(columns[1]), sites(columns[2]), sizes(columns[3]), distances(columns[4]),
       earlier(columns[5]);

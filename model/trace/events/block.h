@@ -31,6 +31,11 @@ struct Link {
   std::uint64_t to = 0;
 };
 
+inline std::uint64_t below(std::uint64_t number, std::uint64_t bound) {
+  require(number < bound, "an event is broken");
+  return number;
+}
+
 /// Collects the events of one block. It ignores their heap_bytes.
 class BlockEncoder {
  public:

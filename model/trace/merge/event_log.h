@@ -1,4 +1,4 @@
-// Turns the log of one process, which speaks of addresses, into events that are linked to each other.
+// Turns the log of one process into the events of a rank.
 #pragma once
 
 #include "model/trace/events/event_writer.h"
