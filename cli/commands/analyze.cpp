@@ -36,7 +36,7 @@ class AnalyzeCommand : public Command {
     const trace::Reader trace(path_);
     analysis::check_selection(trace, selection);
     const analysis::Survey survey(trace);
-    analysis::Tally tally = tally_of(survey);
+    analysis::Tally tally = tally_with_progress(survey);
     if (!parallel::go_on_alone()) return kDone;
     const analysis::Analysis analysis = analyze(survey, std::move(tally), selection);
     for (const std::string& warning : trace.run().warnings) print_warning(warning);
@@ -70,11 +70,6 @@ class AnalyzeCommand : public Command {
   std::string command_line() const {
     return "wmpredict analyze " + shell_word(path_) + (rank_ ? fmt::format(" --rank {}", *rank_) : "") +
            (seconds_ ? fmt::format(" --time {}", *seconds_) : "") + " --html " + shell_word(page_);
-  }
-
-  static analysis::Tally tally_of(const analysis::Survey& survey) {
-    Progress progress("Reading rank");
-    return survey.tally_all([&](std::size_t done) { progress.show(done, survey.order().size()); });
   }
 
   std::string path_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/commands/commands.h"
+#include "cli/report/analysis.h"
 #include "cli/report/difference.h"
 #include "cli/report/terminal.h"
 #include "cli/target_options.h"
@@ -16,6 +17,11 @@ bool is_trace(const std::string& path) {
   std::array<char, 8> start{};
   const std::streamsize length = open_for_reading(path).read(start.data(), start.size()).gcount();
   return path.ends_with(".wm") || trace::looks_like_trace({start.data(), static_cast<std::size_t>(length)});
+}
+
+analysis::Analysis analysis_of(const trace::Reader& trace) {
+  const analysis::Survey survey(trace);
+  return analyze(survey, tally_with_progress(survey), {});
 }
 
 class DiffCommand : public Command {
@@ -69,7 +75,7 @@ class DiffCommand : public Command {
     Comparison comparison{
         fmt::format("From {} ({}) to {} ({}), as measured:", before_, counted(before.run().ranks, "rank"),
                     after_, counted(after.run().ranks, "rank")),
-        diff::between(before, after)};
+        diff::between(analysis_of(before), analysis_of(after))};
     for (const trace::Reader* trace : {&before, &after}) {
       if (trace->run().complete) continue;
       const std::string warning = trace->path().string() + " is incomplete, so its figures are lower bounds.";

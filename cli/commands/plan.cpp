@@ -61,13 +61,15 @@ class PlanCommand : public Command {
     const std::vector<std::string> names = other_systems();
     if (names.empty()) return {};
     std::vector<SystemPlan> plans{{first.job().prediction.system, first, ""}};
+    plan::Question question = question_;
+    question.job_only = true;
     Progress progress("Planning on system");
     for (std::size_t i = 0; i < names.size(); ++i) {
       progress.show(i + 1, names.size());
       if (names[i] == plans.front().system) continue;
       target.system = system::load_system(names[i], config_directory());
       try {
-        plans.push_back({target.system->name, plan::make_plan(model, target, question_), ""});
+        plans.push_back({target.system->name, plan::make_plan(model, target, question), ""});
       } catch (const UsageError& refusal) {  // Options that suit one system's nodes need not suit another's.
         plans.push_back({target.system->name, std::nullopt, refusal.what()});
       }

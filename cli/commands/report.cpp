@@ -35,7 +35,11 @@ class ReportCommand : public Command {
     const fit::Model model = target_.load_model();
     predict::Target target = target_.target_for(model);
     target.cores = cores_.value_or(1);
-    const plan::Outlook outlook = plan::make_outlook(model, target, shipped_systems());
+    const plan::Outlook outlook = [&] {
+      Progress progress("Working out part");
+      return plan::make_outlook(model, target, shipped_systems(),
+                                [&](std::size_t part, std::size_t parts) { progress.show(part, parts); });
+    }();
     write_plan_page(*document, model, outlook);
     write_file(output_,
                document->finish("wmpredict report " + target_.words_for(target.cores, target.parameters) +

@@ -139,6 +139,11 @@ void print_growth(const Analysis& analysis, std::optional<double> node_memory) {
 
 }  // namespace
 
+analysis::Tally tally_with_progress(const analysis::Survey& survey) {
+  Progress progress("Reading rank");
+  return survey.tally_all([&](std::size_t done) { progress.show(done, survey.order().size()); });
+}
+
 void print_analysis(const trace::Run& run, const Analysis& analysis, std::optional<double> node_memory) {
   print_paragraph(run_in_words(run, analysis), Style::bold);
   print_paragraph(shell_line(run.command), Style::dim);

@@ -5,6 +5,8 @@
 
 namespace wm::cli {
 
+analysis::Tally tally_with_progress(const analysis::Survey& survey);
+
 /// With `node_memory`, growth is also given as the time until a node is full.
 void print_analysis(const trace::Run& run, const analysis::Analysis& analysis,
                     std::optional<double> node_memory);

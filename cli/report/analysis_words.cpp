@@ -63,15 +63,17 @@ std::string growth_in_words(const analysis::Analysis& analysis, std::optional<do
         return one.peak.growth_bytes_per_hour;
       })->peak;
   const double hourly = std::max(static_cast<double>(node.growth_bytes_per_hour), 1.0);
-  const std::string seen = fmt::format(
-      "Memory rose steadily for the last {} of work, by {} an hour on a node. If that goes on,",
-      duration_text(analysis::seconds_of(analysis.growth.front().rise.observed_us)), format_bytes(hourly));
-  if (node_memory) {
-    return fmt::format("{} a node of {} is full after another {}.", seen, format_bytes(*node_memory),
-                       duration_text(kHour * hours_until_full(analysis, *node_memory).value_or(0)));
-  }
-  return fmt::format("{} the node's memory doubles in {}. Add --node-memory for the time until it is full.",
-                     seen, duration_text(kHour * static_cast<double>(node.physical_bytes) / hourly));
+  const double observed = analysis::seconds_of(analysis.growth.front().rise.observed_us);
+  const std::string outcome =
+      node_memory
+          ? fmt::format("a node of {} is full after another {}", format_bytes(*node_memory),
+                        duration_text(kHour * hours_until_full(analysis, *node_memory).value_or(0)))
+          : fmt::format("the node's memory doubles in {} (--node-memory gives the time until it is full)",
+                        duration_text(kHour * static_cast<double>(node.physical_bytes) / hourly));
+  return fmt::format(
+      "Memory rose steadily for the last {} of work, by {} an hour on a node. If that goes on, {}.{}",
+      duration_text(observed), format_bytes(hourly), outcome,
+      observed < kMinute ? " A longer run would tell a leak from a long set-up." : "");
 }
 
 std::string leftovers_in_words(const trace::Run& run, const analysis::Analysis& analysis) {

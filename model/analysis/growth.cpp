@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
 
 namespace wm::analysis {
@@ -30,19 +31,16 @@ struct Work {
   std::uint64_t end_us = 0;
 };
 
-/// From when MPI_Init has allocated nearly all that it will, until MPI_Finalize has freed half of that.
+/// From when MPI_Init holds the most, until MPI_Finalize has freed half of that.
 Work work_of(const trace::RankSummary& rank, const trace::RankHistory& history,
-             const profile::Attribution& attribution) {
-  std::vector<bool> is_start_up;
-  for (const profile::Component& component : attribution.components)
-    is_start_up.push_back(component.name == "MPI_Init" && component.space == trace::Space::heap);
+             std::span<const std::uint32_t> series_of_site, std::uint32_t start_up) {
   Levels levels;
   std::int64_t bytes = 0;
   std::size_t next = 0;
   for (const trace::Moment& moment : history.moments) {
     for (; next < moment.end; ++next) {
       const trace::Change& change = history.changes[next];
-      if (is_start_up[attribution.component_of_site[0][change.site]]) bytes += change.bytes;
+      if (series_of_site[change.site] == start_up) bytes += change.bytes;
     }
     levels.push_back({moment.time_us, bytes});
   }
@@ -53,10 +51,11 @@ Work work_of(const trace::RankSummary& rank, const trace::RankHistory& history,
   return {peak->time_us, end == levels.end() ? rank.end_us : end->time_us};
 }
 
-/// The most that each component held in each part.
-std::vector<Parts> peaks_by_part(const trace::RankHistory& history, const profile::Attribution& attribution,
+/// The most that each series held in each part.
+std::vector<Parts> peaks_by_part(const trace::RankHistory& history,
+                                 std::span<const std::uint32_t> series_of_site, std::size_t count,
                                  const Slicing& slicing) {
-  std::vector<Parts> peaks(attribution.components.size());
+  std::vector<Parts> peaks(count);
   std::vector<std::int64_t> live(peaks.size());
   std::size_t part = 0;
   const auto advance_to = [&](std::size_t later) {
@@ -68,10 +67,9 @@ std::vector<Parts> peaks_by_part(const trace::RankHistory& history, const profil
   for (const trace::Moment& moment : history.moments) {
     advance_to(slicing.slice_of(moment.time_us));
     const auto changes = std::span(history.changes).subspan(next, moment.end - next);
-    for (const trace::Change& change : changes)
-      live[attribution.component_of_site[0][change.site]] += change.bytes;
+    for (const trace::Change& change : changes) live[series_of_site[change.site]] += change.bytes;
     for (const trace::Change& change : changes) {
-      const std::uint32_t c = attribution.component_of_site[0][change.site];
+      const std::uint32_t c = series_of_site[change.site];
       peaks[c][part] = std::max(peaks[c][part], live[c]);
     }
     next = moment.end;
@@ -107,9 +105,26 @@ std::optional<double> steady_rise(std::span<const std::int64_t> peaks, double le
 
 }  // namespace
 
-std::vector<Trend> find_trends(const trace::RankSummary& rank, const trace::RankHistory& history,
-                               const Levels& anonymous, const profile::Attribution& attribution) {
-  const Work work = work_of(rank, history, attribution);
+TrendFinder::TrendFinder(const profile::Attribution& attribution) {
+  const auto is_private = [](const profile::Component& component) {
+    return component.space == trace::Space::heap || component.space == trace::Space::mapped;
+  };
+  std::map<std::string_view, std::uint32_t> series;
+  for (std::uint32_t c = 0; c < attribution.components.size(); ++c) {
+    const profile::Component& component = attribution.components[c];
+    if (is_private(component) && series.try_emplace(component.name, series.size()).second)
+      component_of_series_.push_back(c);
+  }
+  for (const std::uint32_t c : attribution.component_of_site[0]) {
+    const profile::Component& component = attribution.components[c];
+    series_of_site_.push_back(is_private(component) ? series.at(component.name) : series.size());
+  }
+  if (series.contains("MPI_Init")) start_up_ = series.at("MPI_Init");
+}
+
+std::vector<Trend> TrendFinder::trends_of(const trace::RankSummary& rank, const trace::RankHistory& history,
+                                          const Levels& anonymous) const {
+  const Work work = work_of(rank, history, series_of_site_, start_up_);
   if (work.end_us < work.begin_us || work.end_us - work.begin_us < kShortestWorkUs) return {};
   const Slicing slicing(work.begin_us, work.end_us, kParts);
   const double seconds = kSteps * slicing.slice_seconds();
@@ -122,11 +137,11 @@ std::vector<Trend> find_trends(const trace::RankSummary& rank, const trace::Rank
         {component, static_cast<std::int64_t>(hourly), (work.end_us - work.begin_us) / kParts * kSteps});
     explained += rise;
   };
-  const std::vector<Parts> peaks = peaks_by_part(history, attribution, slicing);
-  for (std::uint32_t c = 0; c < peaks.size(); ++c) {
-    const trace::Space space = attribution.components[c].space;
-    if (space != trace::Space::heap && space != trace::Space::mapped) continue;
-    if (const auto rise = steady_rise(peaks[c], kLeastRiseBytes)) add(c, *rise);
+  const std::vector<Parts> peaks =
+      peaks_by_part(history, series_of_site_, component_of_series_.size() + 1, slicing);
+  for (std::size_t series = 0; series < component_of_series_.size(); ++series) {
+    if (const auto rise = steady_rise(peaks[series], kLeastRiseBytes))
+      add(component_of_series_[series], *rise);
   }
   const double least = std::max(kLeastResidentRiseBytes,
                                 kLeastResidentRiseShare * static_cast<double>(rank.peak_resident.anonymous));

@@ -19,7 +19,18 @@ struct Trend {
   std::uint64_t observed_us = 0;  ///< how long the rise was seen to last
 };
 
-std::vector<Trend> find_trends(const trace::RankSummary& rank, const trace::RankHistory& history,
-                               const Levels& anonymous, const profile::Attribution& attribution);
+class TrendFinder {
+ public:
+  /// Components of one name count as one.
+  explicit TrendFinder(const profile::Attribution& attribution);
+
+  std::vector<Trend> trends_of(const trace::RankSummary& rank, const trace::RankHistory& history,
+                               const Levels& anonymous) const;
+
+ private:
+  std::vector<std::uint32_t> series_of_site_;
+  std::vector<std::uint32_t> component_of_series_;  ///< but for the last series, which takes all other spaces
+  std::uint32_t start_up_ = ~0U;                    ///< the series of MPI_Init
+};
 
 }  // namespace wm::analysis

@@ -16,6 +16,24 @@ void append(Levels& levels, std::uint64_t time_us, std::int64_t bytes) {
                     std::clamp<std::int64_t>(bytes, 0, kMostBytes)});
 }
 
+/// The resident set is sampled, so a sample sees a change late. If one step of the heap since the sample
+/// before explains most of it, that step gives its time. Otherwise ranks that take turns would seem to
+/// overlap.
+void date_by_heap(std::vector<trace::Resident>& samples, const Levels& heap) {
+  for (std::size_t i = 1; i < samples.size(); ++i) {
+    const std::int64_t change = samples[i].anonymous - samples[i - 1].anonymous;
+    if (change == 0) continue;
+    const std::uint64_t sampled_us = samples[i].time_us;
+    auto level =
+        std::ranges::upper_bound(heap.begin() + 1, heap.end(), samples[i - 1].time_us, {}, &Level::time_us);
+    for (; level != heap.end() && level->time_us <= sampled_us; ++level) {
+      const std::int64_t step = level->bytes - level[-1].bytes;
+      if ((step < 0) == (change < 0) && 2 * std::abs(step) > std::abs(change))
+        samples[i].time_us = level->time_us;
+    }
+  }
+}
+
 }  // namespace
 
 RankLevels levels_of(const trace::RankSummary& rank, const trace::RankHistory& history,
@@ -33,9 +51,11 @@ RankLevels levels_of(const trace::RankSummary& rank, const trace::RankHistory& h
     append(levels.heap, moment.time_us, heap);
   }
 
-  std::vector<trace::Resident> samples = history.resident;
-  samples.push_back(rank.peak_resident);
+  // A peak between two samples has the time of the second, and has to come before it.
+  std::vector<trace::Resident> samples{rank.peak_resident};
+  samples.insert(samples.end(), history.resident.begin(), history.resident.end());
   std::ranges::stable_sort(samples, {}, &trace::Resident::time_us);
+  date_by_heap(samples, levels.heap);
   for (const trace::Resident& sample : samples) {
     append(levels.resident, sample.time_us, sample.total());
     append(levels.anonymous, sample.time_us, sample.anonymous);

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/analysis/growth.h"
 #include "model/profile/segments.h"
 #include "model/trace/parallel/map.h"
 
@@ -72,6 +71,7 @@ class Survey::NodeSum {
 Survey::Survey(const trace::Reader& trace)
     : trace_(trace),
       attribution_(profile::attribute(std::array{&trace.definitions()})),
+      trends_(attribution_),
       slicing_(0, std::ranges::max(trace.ranks(), {}, &RankSummary::end_us).end_us, kSlices),
       order_(trace.ranks().size()) {
   for (const RankSummary& rank : trace.ranks()) {
@@ -92,7 +92,7 @@ Tally Survey::tally_rank(std::size_t position, NodeSum& node) const {
   const RankSummary& rank = trace_.ranks()[order_[position]];
   const trace::RankHistory history = trace_.history(order_[position]);
   const RankLevels levels = levels_of(rank, history, trace_.definitions());
-  const std::vector<Trend> trends = find_trends(rank, history, levels.anonymous, attribution_);
+  const std::vector<Trend> trends = trends_.trends_of(rank, history, levels.anonymous);
   node.add(rank, history, levels, trends);
 
   Tally tally;

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "model/analysis/levels.h"
+#include "model/analysis/growth.h"
 #include "model/analysis/tally.h"
 #include "model/profile/attribution.h"
 #include "model/trace/reader.h"
@@ -40,6 +40,7 @@ class Survey {
 
   const trace::Reader& trace_;
   profile::Attribution attribution_;
+  TrendFinder trends_;
   Slicing slicing_;
   std::int64_t highest_heap_ = 1;
   std::int64_t highest_resident_ = 1;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/analysis/analysis.h"
 #include "model/base/units.h"
 
 namespace wm::diff {
@@ -21,8 +20,7 @@ struct Side {
   std::vector<Part> parts;
 };
 
-Side side_of(const trace::Reader& trace) {
-  const analysis::Analysis run = analysis::analyze(trace, {});
+Side side_of(const analysis::Analysis& run) {
   Side side{{run.heap.max_bytes, run.resident.max_bytes, std::nullopt, run.nodes.front().peak.physical_bytes},
             {}};
   double mpi = 0;
@@ -87,9 +85,8 @@ Difference between(const Side& before, const Side& after) {
 
 }  // namespace
 
-Difference between(const trace::Reader& before, const trace::Reader& after) {
-  const Side first = side_of(before);
-  return between(first, side_of(after));
+Difference between(const analysis::Analysis& before, const analysis::Analysis& after) {
+  return between(side_of(before), side_of(after));
 }
 
 Difference between(const predict::Prediction& before, const predict::Prediction& after) {

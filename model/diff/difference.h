@@ -1,8 +1,8 @@
 // Two runs, or two predictions of one job, side by side.
 #pragma once
 
+#include "model/analysis/analysis.h"
 #include "model/predict/prediction.h"
-#include "model/trace/reader.h"
 
 namespace wm::diff {
 
@@ -31,7 +31,7 @@ struct Difference {
       components;  ///< of each side's worst rank at its peak; the largest change first
 };
 
-Difference between(const trace::Reader& before, const trace::Reader& after);
+Difference between(const analysis::Analysis& before, const analysis::Analysis& after);
 Difference between(const predict::Prediction& before, const predict::Prediction& after);
 
 struct Threshold {

@@ -25,9 +25,34 @@ fit::Model with_share_of(const std::string& name, double share, fit::Model model
   return model;
 }
 
-/// Asks the model again with each suspect shrunk, since another phase or rank may then become the peak.
-std::optional<Culprit> culprit_in(const fit::Model& model, const predict::Target& target,
-                                  const predict::Prediction& prediction, double excess_bytes) {
+}  // namespace
+
+Obstacle obstacle_to(const Layout& layout) {
+  Obstacle obstacle;
+  obstacle.layout = layout;
+  if (layout.too_many_nodes) {
+    obstacle.cause = Obstacle::Cause::node_count;
+    return obstacle;
+  }
+  obstacle.broken_limit = layout.broken_limit();
+  if (!obstacle.broken_limit.empty()) {
+    obstacle.cause = Obstacle::Cause::system_limit;
+    return obstacle;
+  }
+  const fit::Figure node = layout.node();
+  const double limit = layout.prediction.job.limit.value_or(node.high);
+  obstacle.cause = node.bytes > limit ? Obstacle::Cause::memory : Obstacle::Cause::uncertainty;
+  obstacle.excess_bytes = std::max(node.high - limit, 0.0);
+  return obstacle;
+}
+
+// Asks the model again with each suspect shrunk, since another phase or rank may then become the peak.
+std::optional<Culprit> culprit_of(const Layouts& layouts, const Obstacle& obstacle) {
+  if (obstacle.cause != Obstacle::Cause::memory) return std::nullopt;
+  const fit::Model& model = layouts.model();
+  const predict::Target target = layouts.target_of(obstacle.layout);
+  const predict::Prediction prediction = predict::predict(model, target);
+  const double excess_bytes = obstacle.excess_bytes;
   const fit::Figure node = prediction.node.value_or(prediction.resident);
   const auto node_with = [&](const std::string& name, double share) {
     const predict::Prediction shrunk = predict::assess(with_share_of(name, share, model), target);
@@ -57,32 +82,6 @@ std::optional<Culprit> culprit_in(const fit::Model& model, const predict::Target
   }
   culprit.must_lose = 1 - kept;
   return culprit;
-}
-
-}  // namespace
-
-Obstacle obstacle_to(const Layouts& layouts, const Layout& layout) {
-  Obstacle obstacle;
-  obstacle.layout = layout;
-  if (layout.too_many_nodes) {
-    obstacle.cause = Obstacle::Cause::node_count;
-    return obstacle;
-  }
-  obstacle.broken_limit = layout.broken_limit();
-  if (!obstacle.broken_limit.empty()) {
-    obstacle.cause = Obstacle::Cause::system_limit;
-    return obstacle;
-  }
-  const fit::Figure node = layout.node();
-  const double limit = layout.prediction.job.limit.value_or(node.high);
-  obstacle.cause = node.bytes > limit ? Obstacle::Cause::memory : Obstacle::Cause::uncertainty;
-  obstacle.excess_bytes = std::max(node.high - limit, 0.0);
-  if (obstacle.cause == Obstacle::Cause::memory) {
-    const predict::Target target = layouts.target_of(layout);
-    obstacle.culprit =
-        culprit_in(layouts.model(), target, predict::predict(layouts.model(), target), obstacle.excess_bytes);
-  }
-  return obstacle;
 }
 
 }  // namespace wm::plan

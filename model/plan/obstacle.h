@@ -29,6 +29,10 @@ struct Obstacle {
   std::optional<Culprit> culprit;
 };
 
-Obstacle obstacle_to(const Layouts& layouts, const Layout& layout);
+/// Without its culprit.
+Obstacle obstacle_to(const Layout& layout);
+
+/// None unless the cause is memory.
+std::optional<Culprit> culprit_of(const Layouts& layouts, const Obstacle& obstacle);
 
 }  // namespace wm::plan

@@ -33,7 +33,7 @@ std::optional<Plan> nearest_that_fits(const fit::Model& model, const predict::Ta
                                       const Plan& plan) {
   if (!plan.obstacle || !plan.range) return std::nullopt;
   const Layout& edge = target.cores < plan.range->fewest.cores() ? plan.range->fewest : plan.range->most;
-  Plan nearest = make_plan(model, target, {.cores = edge.cores()});
+  Plan nearest = make_plan(model, target, {.cores = edge.cores(), .job_only = true});
   if (!nearest.recommended) return std::nullopt;
   return nearest;
 }
@@ -193,17 +193,25 @@ std::vector<predict::Prediction> transports_for(const fit::Model& model, const p
 }  // namespace
 
 Outlook make_outlook(const fit::Model& model, const predict::Target& target,
-                     const std::vector<system::System>& others) {
+                     const std::vector<system::System>& others,
+                     const std::function<void(std::size_t, std::size_t)>& progress) {
+  constexpr std::size_t kParts = 5;
+  std::size_t part = 0;
+  progress(++part, kParts);
   Outlook outlook;
   if (knows_node_size(model, target)) outlook.plan = make_plan(model, target, {.cores = target.cores});
-  outlook.target = outlook.plan ? outlook.plan->target : target;
   if (outlook.plan) outlook.nearest = nearest_that_fits(model, target, *outlook.plan);
+  outlook.target = outlook.plan ? outlook.plan->target : target;
   outlook.prediction = predict::predict(model, outlook.target);
   const predict::Job& job = outlook.prediction.job;
+  progress(++part, kParts);
   outlook.curve = curve_of(model, outlook.target, job);
   outlook.runs = fitted_runs(model, job);
+  progress(++part, kParts);
   outlook.composition = composition_of(columns_around(model, outlook.target, job));
+  progress(++part, kParts);
   if (outlook.plan && job.limit) outlook.map = map_of(model, target, *outlook.plan);
+  progress(++part, kParts);
   outlook.transports = transports_for(model, outlook.target, others);
   return outlook;
 }

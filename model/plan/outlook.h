@@ -1,6 +1,8 @@
 // One job in its surroundings: other core counts, other layouts and other transports.
 #pragma once
 
+#include <functional>
+
 #include "model/plan/plan.h"
 
 namespace wm::plan {
@@ -51,8 +53,10 @@ struct Outlook {
   std::vector<predict::Prediction> transports;  ///< the job's own first; empty as traced
 };
 
-/// The MPI stacks of `others` are tried on the target's nodes.
+/// The MPI stacks of `others` are tried on the target's nodes. `progress` is told which part of how many
+/// begins.
 Outlook make_outlook(const fit::Model& model, const predict::Target& target,
-                     const std::vector<system::System>& others);
+                     const std::vector<system::System>& others,
+                     const std::function<void(std::size_t, std::size_t)>& progress);
 
 }  // namespace wm::plan

@@ -90,12 +90,18 @@ void choose_job(Layouts& layouts, const Question& question, Plan& plan) {
   const Layout& best = candidates.front();
   std::copy_if(candidates.begin() + 1, candidates.end(), std::back_inserter(plan.alternatives),
                [](const Layout& layout) { return layout.fits(); });
+  const auto obstacle_in = [&](const Layout& layout) {
+    Obstacle obstacle = obstacle_to(layout);
+    if (!question.job_only) obstacle.culprit = culprit_of(layouts, obstacle);
+    return obstacle;
+  };
   if (best.fits()) {
     plan.recommended = best;
-    if (!plan.full_nodes.fits()) plan.against_full_nodes = obstacle_to(layouts, plan.full_nodes);
+    if (!plan.full_nodes.fits()) plan.against_full_nodes = obstacle_in(plan.full_nodes);
   } else {
-    plan.obstacle = obstacle_to(layouts, is_hardly_closer(best, plan.full_nodes) ? plan.full_nodes : best);
+    plan.obstacle = obstacle_in(is_hardly_closer(best, plan.full_nodes) ? plan.full_nodes : best);
   }
+  if (question.job_only) return;
   // A job that leaves part of one node empty says nothing about how to fill many.
   const bool keeps_filling = plan.recommended && (plan.against_full_nodes || !question.cores);
   plan.range = node_range(layouts, keeps_filling ? best.filling : layouts.full_nodes().front());
@@ -138,7 +144,8 @@ Plan make_plan(const fit::Model& model, const predict::Target& given, const Ques
   plan.node_limit = layouts.node_limit();
   plan.full_nodes = on_full_nodes(layouts, question);
   if (has_limit) choose_job(layouts, question, plan);
-  if (has_limit && !question.nodes && !grow.empty() && (question.cores || plan.obstacle)) {
+  if (has_limit && !question.job_only && !question.nodes && !grow.empty() &&
+      (question.cores || plan.obstacle)) {
     const Layout& job = plan.obstacle && question.cores ? plan.full_nodes : plan.job();
     plan.largest = largest_problem(layouts, job.ranks, job.filling, grow);
   }

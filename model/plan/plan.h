@@ -12,6 +12,7 @@ struct Question {
   std::optional<std::int64_t> nodes{};
   /// The parameter whose largest value is sought. By default the model's only one, or the only one left open.
   std::string grow{};
+  bool job_only = false;  ///< skips what else fits and what is to blame, which take most of the time
 };
 
 struct Plan {

@@ -1,4 +1,5 @@
 #include "tests/support/scripted_models.h"
+#include "tracer/format/compaction.h"
 
 namespace wm::test {
 namespace {
@@ -49,6 +50,33 @@ TEST_F(Analyze, ANodesPeakIsTheSumAtOneMomentAndNotTheSumOfPeaks) {
   EXPECT_EQ(mib(slice["max_bytes"]), 400);
   EXPECT_EQ(slice["max_rank"], 3);
   EXPECT_EQ(mib(slice["mean_bytes"]), 50);
+}
+
+TEST_F(Analyze, RealRanksThatTakeTurnsDoNotAddUp) {
+  const auto node_of = [&](const std::string& mode) {
+    succeed("wmpredict trace --force -o run.wm -- $MPIRUN -np 3 $PROGRAMS/turns " + mode);
+    return analysis()["nodes"][0];
+  };
+  json in_turn = node_of("");
+  EXPECT_NEAR(mib(in_turn["heap_bytes"]), 64 + 5, 5);
+  EXPECT_NEAR(mib(in_turn["sum_of_heap_peaks_bytes"]), 192 + 5, 5);
+  json together = node_of("together");
+  EXPECT_NEAR(mib(together["heap_bytes"]), 192 + 5, 5);
+}
+
+TEST(Compaction, KeepsTheTimesOfLeapsWithinASlice) {
+  constexpr std::int64_t kLeap = 64 << 20;
+  const std::vector<format::Change> history{{10, 0, 1, kLeap},  {20, 0, 1, 8}, {25, 0, 1, -4},
+                                            {30, 0, 1, -kLeap}, {40, 0, 1, 8}, {1'000'000, 0, 1, 8}};
+  const std::vector<format::Site> sites(1);
+  std::vector<format::SiteScratch> states(1);
+  std::vector<format::Summit> summits(history.size());
+  std::vector<std::uint8_t> keep(history.size());
+  std::vector<format::Change> thinned(history.size());
+  thinned.resize(format::compact(history, sites, {}, {states, summits, keep}, thinned));
+  std::vector<std::uint64_t> times(thinned.size());
+  std::ranges::transform(thinned, times.begin(), [](format::Change change) { return change.time_us; });
+  EXPECT_THAT(times, testing::ElementsAre(10, 20, 30, 40, 1'000'000));
 }
 
 TEST_F(Analyze, BreaksDownAnyRankAtAnyTimeInFourWays) {

@@ -22,6 +22,7 @@ add_executable(heat EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/examples/heat.c)
 target_link_libraries(heat PRIVATE PkgConfig::OPEN_MPI)
 add_library(mpi_tool MODULE mpi_tool.c)
 target_link_libraries(mpi_tool PRIVATE PkgConfig::OPEN_MPI)
+add_test_program(turns turns.c PkgConfig::OPEN_MPI)
 add_test_program(planted planted.c PkgConfig::OPEN_MPI OpenMP::OpenMP_C m)
 
 add_subdirectory(tracer)

@@ -1,11 +1,14 @@
 #include "tracer/format/compaction.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace wm::format {
 namespace {
 
 constexpr std::uint32_t kNone = ~0U;
+constexpr std::int64_t kLeastLeapBytes = 1 << 20;
+constexpr std::int64_t kLeastLeapShare = 8;
 
 /// Answers "which moment since index i was the fullest?" from the moments that no later one has beaten.
 class Summits {
@@ -44,13 +47,21 @@ class Timeline {
     if (time_us >> shift_ != slice_) close_slice();
     slice_ = time_us >> shift_;
     if (fullest_.index == kNone || moment.total > fullest_.total) fullest_ = moment;
-    last_ = moment.index;
+    const std::int64_t step = moment.total - last_.total;
+    if (std::abs(step) >= std::max(kLeastLeapBytes, std::max(moment.total, last_.total) / kLeastLeapShare)) {
+      Summit& steepest = step > 0 ? rise_ : fall_;
+      if (std::abs(step) >= steepest.total) steepest = {std::abs(step), moment.index};
+    }
+    last_ = moment;
   }
 
   void close_slice() {
     if (fullest_.index == kNone) return;
-    keep_[fullest_.index] = keep_[last_] = 1;
-    fullest_.index = kNone;
+    keep_[last_.index] = 1;
+    for (Summit* moment : {&fullest_, &rise_, &fall_}) {
+      if (moment->index != kNone) keep_[moment->index] = 1;
+      *moment = {0, kNone};
+    }
   }
 
  private:
@@ -58,7 +69,9 @@ class Timeline {
   unsigned shift_ = 0;
   std::uint64_t slice_ = 0;
   Summit fullest_{0, kNone};
-  std::uint32_t last_ = 0;
+  Summit rise_{0, kNone};  ///< this and the next hold a step's size, not a total
+  Summit fall_{0, kNone};
+  Summit last_{0, 0};
 };
 
 void mark_moments(std::span<const Change> history, std::span<const Site> sites, Resolution resolution,

@@ -2,7 +2,8 @@
 // variety and not its run time. It keeps:
 //   - for each site, the fullest moment of those at which the site is at its own peak. This is what shows
 //     a phase that is not the peak yet;
-//   - for each slice of a bounded timeline, its fullest and its last moment;
+//   - for each slice of a bounded timeline, its fullest and its last moment, and its largest leap up and
+//     down, whose times tell whether ranks held their peaks at once or in turn;
 //   - the peak of the symmetric heap, and that of both heaps together.
 // The result is again a history, with the same peaks, so it can be extended and thinned again.
 // Nothing here allocates: the tracer runs it inside malloc.

@@ -12,6 +12,8 @@
 #include <span>
 #include <string_view>
 
+#include "tracer/recorder/state.h"
+
 namespace wm::recorder {
 namespace {
 
@@ -128,7 +130,7 @@ void describe_process(format::Process& process) {
   process.parent_pid = getppid();
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
-  process.start_unix_us = now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
+  process.start_unix_us = now.tv_sec * 1'000'000 + now.tv_nsec / 1000 - now_us();  // When its clock started.
 
   process.rank = launcher_rank();
   if (const LauncherVariables* variables = launcher_variables())
