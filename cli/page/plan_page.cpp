@@ -200,7 +200,7 @@ void write_layouts(Document& page, const Outlook& outlook) {
                   "risk, and ✗ does not fit.") +
       (plan.recommended ? " The recommended job is in bold." : ""));
   page.table(sheet);
-  if (const auto room = room_around(plan, {}); plan.recommended && !room.empty()) page.items(room);
+  if (const auto room = room_around(plan, {}); plan.against_full_nodes && !room.empty()) page.items(room);
 }
 
 void write_held_out(Document& page, const fit::Backtest& backtest) {

@@ -18,10 +18,13 @@ std::string title_of(const fit::Model& model, const plan::Outlook& outlook) {
   std::string problem;
   for (const auto& [name, value] : outlook.prediction.job.point.parameters)
     problem += ", " + parameter_in_words(name, value);
-  const auto& system = outlook.target.system;
+  const std::string& name = outlook.prediction.system;
+  const std::string place = !outlook.target.system ? ", with MPI as measured"
+                            : name == system::kDefaultSystem
+                                ? " of a generic InfiniBand cluster (" + name + ")"
+                                : " of " + name;
   return fmt::format("Memory plan for {}{} on {}{}", model.program, problem,
-                     counted(static_cast<double>(outlook.target.cores), "core"),
-                     system ? " of " + system->name + ": " + system->description : ", with MPI as measured");
+                     counted(static_cast<double>(outlook.target.cores), "core"), place);
 }
 
 std::vector<Fact> facts_of(const fit::Model& model, const predict::Prediction& job) {
@@ -61,6 +64,8 @@ Tone tone_of(predict::Verdict verdict) {
 Summary summary_of(const fit::Model& model, const plan::Outlook& outlook) {
   Summary summary{title_of(model, outlook)};
   summary.basis = basis_of(model);
+  if (outlook.target.system && !outlook.target.system->calibration)
+    summary.basis += " MPI's transport comes from formulas, not from measurements on that system.";
   summary.warnings = outlook.prediction.warnings;
   if (!outlook.plan) {
     summary.tone = tone_of(outlook.prediction.verdict);
@@ -77,7 +82,8 @@ Summary summary_of(const fit::Model& model, const plan::Outlook& outlook) {
   if (plan.recommended) {
     summary.script_title = "Batch script";
     summary.script = batch_script(model, plan);
-  } else if (plan.obstacle) {
+  }
+  if (!plan.against_full_nodes) {  // Otherwise the reasons fill the screen, and these go with the map.
     for (const std::string& sentence : room_around(plan, {})) summary.reasons.push_back(sentence);
   }
   if (outlook.nearest) {

@@ -101,8 +101,8 @@ std::string range_in_words(const Plan& plan, const plan::NodeRange& range) {
     return fmt::format("{} up to {}. It stops fitting at {}, where {}.", start, end,
                        count_of(range.beyond->nodes, "node"), failure_of(*range.beyond));
   }
-  return fmt::format("{}, and still fits on {}, {}.", start, end,
-                     plan.node_limit ? "the most that the system allows" : "where the search ends");
+  return fmt::format("{} up to {}, {}.", start, end,
+                     plan.node_limit ? "the most that the system allows" : "and perhaps more");
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ constexpr std::size_t kMostColumns = 9;
 constexpr std::size_t kFewestColumns = 4;
 /// A column much taller than the job's would flatten the one that matters.
 constexpr double kTallestColumn = 5;
+constexpr std::int64_t kManyRanks = 4096;
 constexpr std::size_t kMapRows = 6;
 constexpr std::int64_t kMapBelowJob = 64;
 
@@ -81,23 +82,26 @@ double total_of(const Column& column) {
                          [](double sum, const auto& entry) { return sum + entry.second; });
 }
 
-/// By cores: twice the job, then halvings.
+/// By cores: one step past the job, and several below it.
 std::map<std::int64_t, Column> columns_around(const fit::Model& model, const predict::Target& target,
                                               const predict::Job& job) {
-  std::map<std::int64_t, Column> columns;
-  const auto add = [&](std::int64_t ranks) {
-    const predict::Target at = with_ranks(target, job, ranks);
-    Column& column = columns[at.cores];
-    for (const fit::Share& share : predict::predict(model, at).components) column[share.name] += share.bytes;
-    return total_of(column);
+  const auto column_at = [&](std::int64_t ranks) {
+    Column column;
+    for (const fit::Share& share : predict::predict(model, with_ranks(target, job, ranks)).components)
+      column[share.name] += share.bytes;
+    return column;
   };
   const std::int64_t ranks = std::llround(job.point.ranks);
-  const double job_bytes = add(ranks);
-  if (2 * ranks <= most_ranks(job)) add(2 * ranks);
-  for (std::int64_t fewer = ranks / 2; fewer > 0 && columns.size() < kMostColumns; fewer /= 2) {
-    if (add(fewer) <= kTallestColumn * job_bytes || columns.size() <= kFewestColumns) continue;
-    columns.erase(columns.begin());
-    break;
+  const std::int64_t threads = std::llround(job.point.threads);
+  std::map<std::int64_t, Column> columns{{ranks * threads, column_at(ranks)}};
+  const double tallest = kTallestColumn * total_of(columns.begin()->second);
+  // Where little changes between doublings, longer steps show more.
+  const std::int64_t step = ranks >= kManyRanks && total_of(column_at(ranks / 64)) <= tallest ? 4 : 2;
+  if (step * ranks <= most_ranks(job)) columns[step * ranks * threads] = column_at(step * ranks);
+  for (std::int64_t fewer = ranks / step; fewer > 0 && columns.size() < kMostColumns; fewer /= step) {
+    Column column = column_at(fewer);
+    if (total_of(column) > tallest && columns.size() >= kFewestColumns) break;
+    columns[fewer * threads] = std::move(column);
   }
   return columns;
 }

@@ -82,8 +82,10 @@ function labelHeatRows(plot, data, nodes, first, end) {
   }
   for (const node of nodes) {
     label(yOf((node.firstRow + node.endRow) / 2), node.name.split(".")[0]);
-    if (node.firstRow > first && yOf(node.endRow) - yOf(node.firstRow) >= 8)
-      plot.add("line", { x1: plot.left, x2: plot.right, y1: yOf(node.firstRow), y2: yOf(node.firstRow), style: "stroke:var(--page)" });
+    const [y, height] = [yOf(node.firstRow), yOf(node.endRow) - yOf(node.firstRow)];
+    // A line across thin stripes would hide the node's first rank, which is often the odd one.
+    const reach = yOf(first + 1) - yOf(first) >= 6 ? plot.right : plot.left;
+    if (height >= 8) plot.add("line", { x1: plot.left - 6, x2: reach, y1: y, y2: y, style: "stroke:var(--soft)" });
   }
 }
 

@@ -9,12 +9,12 @@ function linearAxis(top, step, text) {
   return { share: (value) => value / top, ticks: indices(Math.floor(top / step + 1e-9) + 1).map((i) => i * step), text };
 }
 
-function bytesAxis(most, tickCount = 5) {
+function bytesAxis(most, tickCount = 6) {
   const least = Math.max(most / tickCount, 1);
   const unit = 1024 ** Math.floor(Math.log2(least) / 10);
   // Steps of hundreds would run past 1,024 into odd fractions of the next unit.
   const step = least / unit > 100 ? 2 ** Math.ceil(Math.log2(least)) : roundStep(least / unit) * unit;
-  return linearAxis(Math.max(Math.ceil(most / step), 1) * step, step, tickText);
+  return linearAxis(Math.max(1.03 * most, step), step, tickText);
 }
 
 function timeAxis(seconds, width) {
