@@ -78,8 +78,20 @@ std::vector<Parts> peaks_by_part(const trace::RankHistory& history,
   return peaks;
 }
 
+/// The level at the end of each part. Peaks would show the copy that a growing vector makes, and hide its
+/// trend.
+Parts ends_by_part(const Levels& levels, const Slicing& slicing, std::uint64_t end_us) {
+  Parts ends{};
+  for (const Level& level : levels) {
+    if (level.time_us >= end_us) break;
+    std::fill(ends.begin() + static_cast<std::ptrdiff_t>(slicing.slice_of(level.time_us)), ends.end(),
+              level.bytes);
+  }
+  return ends;
+}
+
 /// The bytes gained over the last kSteps parts of a steady rise.
-std::optional<double> steady_rise(std::span<const std::int64_t> peaks, double least_bytes) {
+std::optional<double> steady_rise(const Parts& peaks, double least_bytes) {
   std::size_t end = kParts - 1;
   while (end >= kEarliestEnd && peaks[end] <= peaks[end - 1]) --end;
   if (end < kEarliestEnd) return std::nullopt;
@@ -145,7 +157,8 @@ std::vector<Trend> TrendFinder::trends_of(const trace::RankSummary& rank, const 
   }
   const double least = std::max(kLeastResidentRiseBytes,
                                 kLeastResidentRiseShare * static_cast<double>(rank.peak_resident.anonymous));
-  if (const auto rise = steady_rise(peaks_by_slice(anonymous, slicing), least); rise && *rise > 2 * explained)
+  if (const auto rise = steady_rise(ends_by_part(anonymous, slicing, work.end_us), least);
+      rise && *rise > 2 * explained)
     add(Trend::kResident, *rise - explained);
   return trends;
 }

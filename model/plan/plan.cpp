@@ -29,14 +29,19 @@ std::string parameter_to_grow(const fit::Model& model, const predict::Target& ta
   return traced.size() == 1 ? traced.begin()->first : "";
 }
 
+/// Half as many ranks on each node are worth it only if nothing else fits, or if half as many nodes will do.
 const Layout& fullest_on_fewest_nodes(Layouts& layouts, Filling full) {
-  const Layout* closest = nullptr;
-  for (const Filling filling : layouts.thinnings_of(full)) {
-    const Layout& layout = fewest_nodes(layouts, filling);
-    if (layout.fits()) return layout;
-    if (closest == nullptr || layout.node().high < closest->node().high) closest = &layout;
+  const Layout* best = &fewest_nodes(layouts, full);
+  for (const Filling filling : layouts.thinnings_of({full.ranks_per_node / 2, full.threads})) {
+    if (best->fits()) {
+      if (best->nodes == 1 || !layouts.of_nodes(best->nodes / 2, filling).fits()) break;
+      best = &fewest_nodes(layouts, filling);
+    } else if (const Layout& layout = fewest_nodes(layouts, filling);
+               layout.fits() || layout.node().high < best->node().high) {
+      best = &layout;
+    }
   }
-  return closest != nullptr ? *closest : fewest_nodes(layouts, full);
+  return *best;
 }
 
 /// The best layout for each thread count, the best of all first.

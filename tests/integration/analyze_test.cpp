@@ -139,6 +139,21 @@ TEST_F(Analyze, TellsALeakFromMemoryThatSettles) {
       << "a buffer that is flushed";
 }
 
+TEST_F(Analyze, FindsAVectorThatDoublesByItsPages) {
+  Steps steps{{0.5, 0, 1, 0}};
+  for (int second = 1; second < 100; ++second) {
+    steps.push_back({1.0 * second, 0, 0, 1});
+    if ((second & (second - 1)) != 0) continue;
+    steps.push_back({second + 0.1, 0, 2.0 * second, 1.0 * second});
+    steps.push_back({second + 0.2, 0, -1.0 * second});
+  }
+  record("run.wm", {{{"push_back"}}, [&](std::uint32_t /*rank*/) { return steps; }});
+  json growth = analysis()["growth"];
+  ASSERT_EQ(growth.size(), 1);
+  EXPECT_EQ(growth[0]["name"], "other resident pages");
+  EXPECT_NEAR(mib(growth[0]["bytes_per_hour"]), 3600, 180);
+}
+
 TEST_F(Analyze, RealRunsAddUpAndFitTheTerminal) {
   for (const std::string trace : {"lj_strong/p8.wm", "hypre_amg/p8.wm"}) {
     const std::string command = "wmpredict analyze $SOURCE/datasets/traces/" + trace + " --by ";

@@ -20,9 +20,10 @@ struct ScriptedStep {
   double seconds = 0;
   std::uint32_t site = 0;
   double mib = 0;
+  double resident_mib = mib;
 };
 
-/// Every site is called from main. A rank's resident set is its heap, and 10 MiB of files.
+/// Every site is called from main. A rank also has 10 MiB of files resident.
 struct ScriptedRun {
   std::vector<ScriptedSite> sites;
   std::function<std::vector<ScriptedStep>(std::uint32_t rank)> steps;
@@ -79,12 +80,14 @@ struct ScriptedRun {
     summary.end_us = microseconds(seconds);
     trace::RankHistory history;
     std::int64_t heap = 0;
+    std::int64_t anonymous = 0;
     for (const ScriptedStep& step : script) {
       const std::uint64_t time_us = microseconds(step.seconds);
       history.changes.push_back({step.site, std::llround(step.mib * (1 << 20))});
       history.moments.push_back({time_us, static_cast<std::uint32_t>(history.changes.size())});
       heap += history.changes.back().bytes;
-      history.resident.push_back({time_us, heap, 10 << 20, 0});
+      anonymous += std::llround(step.resident_mib * (1 << 20));
+      history.resident.push_back({time_us, anonymous, 10 << 20, 0});
       if (heap <= summary.peak_heap_bytes) continue;
       summary.peak_heap_bytes = heap;
       summary.peak_heap_us = time_us;
