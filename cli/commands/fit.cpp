@@ -27,6 +27,10 @@ class FitCommand : public Command {
 
   int run() override {
     refuse_to_overwrite_a_run();
+    // A launcher passes its standard input to the leader only.
+    const bool reads_pipe =
+        inputs_.paths().empty() || std::ranges::count(inputs_.paths(), importers::kStandardInput) > 0;
+    if (reads_pipe && !parallel::go_on_alone()) return kDone;
     const profile::Profiles profiles = inputs_.load();
     if (!parallel::go_on_alone()) return kDone;
     const fit::Model model = fit::fit_model(profiles);

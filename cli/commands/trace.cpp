@@ -32,7 +32,7 @@ class TraceCommand : public Command {
   void declare(Options& options) override {
     options.text("-o,--output", "RUN.wm", output_, "The trace to write (default: run-N.wm)");
     options.texts("--param", "NAME=VALUE", parameters_, "A problem size to store with the run");
-    options.flag("--exact", exact_, "Count every allocation; sample none");
+    options.flag("--exact", exact_, "Keep every allocation, free and MPI call as an event");
     options.flag("-f,--force", force_, "Replace the trace if it exists");
     options.command(command_, "A launcher line, a script or a program");
   }

@@ -73,12 +73,16 @@ class Scale:
         few_traced, few_replayed, _ = self.exact_churn(pairs // 10)
         traced, replayed, events = self.exact_churn(pairs)
         print(f"        {Path('churn.wm').stat().st_size / events:.2f} bytes an event")
+        Path("unmerged").mkdir()
+        recorded = self.best("recording alone", "env", "WMPREDICT_DIR=unmerged", "WMPREDICT_EXACT=1",
+                             f"LD_PRELOAD={self.options.build}/lib/wmpredict/libwmpredict-trace.so", self.churn, pairs)
+        shutil.rmtree("unmerged")
         heaptrack = self.best("heaptrack", "heaptrack", "-o", "heap", self.churn, pairs)
         printed = self.best("heaptrack_print", "heaptrack_print", next(Path().glob("heap.*")))
 
-        self.check(heaptrack.wall >= 3 * traced.wall,
-                   f"tracing and merging is {heaptrack.wall / traced.wall:.1f} times as fast as heaptrack "
-                   f"({heaptrack.cpu / traced.cpu:.1f} in CPU time)")
+        for name, cost in (("recording alone", recorded), ("tracing and merging", traced)):
+            self.check(heaptrack.wall >= 3 * cost.wall, f"{name} is {heaptrack.wall / cost.wall:.1f} times as fast as "
+                                                        f"heaptrack ({heaptrack.cpu / cost.cpu:.1f} in CPU time)")
         self.check(events / replayed.cpu >= 1e7, f"replay does {events / replayed.cpu / 1e6:.0f} million events a second")
         self.check(replayed.cpu < printed.cpu, f"replay is {printed.cpu / replayed.cpu:.1f} times as fast as heaptrack_print")
         for name, few, many in (("trace and merge", few_traced, traced), ("replay", few_replayed, replayed)):

@@ -156,7 +156,7 @@ print(json.dumps(found)))py");
 TEST_F(Export, ASampledRunShowsThePeakOfAnalyze) {
   succeed("cp $SOURCE/datasets/traces/lj_strong/p4.wm run.wm");
   expect_the_peak_in_every_format();
-  const std::string moment = "--rank 2 --time 1";
+  const std::string moment = "--rank 2 --time 0.3";
   std::int64_t held = 0;
   const json then = analysis(moment);
   for (const json& component : then["components"]) held += component["bytes"].get<std::int64_t>();
@@ -166,7 +166,10 @@ TEST_F(Export, ASampledRunShowsThePeakOfAnalyze) {
 TEST_F(Export, AnExactRunAlsoShowsItsCallsUnderItsNodes) {
   succeed(script("$TRACE --exact -- $MPIRUN -np 2 $SUBJECTS/ranks hold"));
   expect_the_peak_in_every_format();
-  EXPECT_EQ(perfetto_summary()["slices"], json({{"ranks", 2}, {"MPI_Init", 2}, {"MPI_Finalize", 2}}));
+  const json calls{{"ranks", 1}, {"MPI_Init", 1}, {"MPI_Finalize", 1}};
+  EXPECT_EQ(json_of("wmpredict export run.wm --format perfetto -o - | grep -v '\"ph\":\"C\"' > calls.json && "
+                    "$SOURCE/tests/browser/open_trace_events.py calls.json"),
+            json({{"rank 0", calls}, {"rank 1", calls}}));
   EXPECT_THAT(pprof("", "-top -sample_index=alloc_objects -focus=hold_by_rank"),
               HasSubstr("accounting for 1B,"));
 
@@ -188,6 +191,14 @@ TEST_F(Export, CallsThatAKillLeftOpenAreClosed) {
       "$MPIRUN -np 1 env WMPREDICT_DIR=parts WMPREDICT_EXACT=1 LD_PRELOAD=$TRACER $SUBJECTS/ranks hold && "
       "truncate -s 40000 parts/*.wmlog && wmpredict merge parts -o run.wm"));
   EXPECT_EQ(perfetto_summary()["slices"], json({{"ranks", 1}, {"MPI_Init", 1}}));
+}
+
+TEST_F(Export, TheSymmetricHeapHasACounterOfItsOwn) {
+  succeed(script("$TRACE --exact -- $PROGRAMS/scopes/other_shmem && wmpredict export run.wm --format otf2"));
+  const json peaks = otf2_peaks("run.otf2");
+  EXPECT_EQ(peaks["SHMEM Memory"], 5 << 20);
+  EXPECT_EQ(peaks["Host Memory"], peak());
+  EXPECT_EQ(perfetto_summary()["symmetric heap"], 5 << 20);
 }
 
 TEST_F(Export, NamesStayText) {
@@ -299,6 +310,13 @@ TEST_F(Parallel, WithoutAUsableMpiOneProcessDoesItAll) {
       "$p.json'");
   EXPECT_EQ(json::parse(read("4.json")), serial);
   EXPECT_EQ(json::parse(read("2.json"))["ranks"], 2);
+}
+
+TEST_F(Parallel, OnlyTheLeaderReadsStandardInput) {
+  EXPECT_THAT(
+      succeed("printf 'ranks,peak_mib\\n2,90\\n4,50\\n8,30\\n16,20\\n' | $MPIRUN -np 2 wmpredict fit -")
+          .words(),
+      HasSubstr("from 4 runs"));
 }
 
 using InstalledLibrary = OpenTraces;
