@@ -31,7 +31,8 @@ void print_advice(const Layout& layout) {
 }
 
 void print_systems(const std::vector<SystemPlan>& compared) {
-  const bool by_size = compared.front().plan->sized_to_fit;
+  const std::optional<Plan>& first = compared.front().plan;
+  const bool by_size = first && first->sized_to_fit;
   print_heading("Systems compared");
   Table table({{"system"},
                {"nodes", Align::right},

@@ -78,16 +78,16 @@ std::vector<Parts> peaks_by_part(const trace::RankHistory& history,
   return peaks;
 }
 
-/// The level at the end of each part. Peaks would show the copy that a growing vector makes, and hide its
-/// trend.
-Parts ends_by_part(const Levels& levels, const Slicing& slicing, std::uint64_t end_us) {
-  Parts ends{};
+/// The lowest level in each part. Peaks would show the copy that a growing vector makes, and hide its trend.
+Parts floors_by_part(const Levels& levels, const Slicing& slicing, std::uint64_t end_us) {
+  Parts floors{};
   for (const Level& level : levels) {
     if (level.time_us >= end_us) break;
-    std::fill(ends.begin() + static_cast<std::ptrdiff_t>(slicing.slice_of(level.time_us)), ends.end(),
-              level.bytes);
+    const std::size_t part = slicing.slice_of(level.time_us);
+    floors[part] = std::min(floors[part], level.bytes);
+    std::fill(floors.begin() + part + 1, floors.end(), level.bytes);
   }
-  return ends;
+  return floors;
 }
 
 /// The bytes gained over the last kSteps parts of a steady rise.
@@ -157,7 +157,7 @@ std::vector<Trend> TrendFinder::trends_of(const trace::RankSummary& rank, const 
   }
   const double least = std::max(kLeastResidentRiseBytes,
                                 kLeastResidentRiseShare * static_cast<double>(rank.peak_resident.anonymous));
-  if (const auto rise = steady_rise(ends_by_part(anonymous, slicing, work.end_us), least);
+  if (const auto rise = steady_rise(floors_by_part(anonymous, slicing, work.end_us), least);
       rise && *rise > 2 * explained)
     add(Trend::kResident, *rise - explained);
   return trends;

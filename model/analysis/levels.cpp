@@ -116,7 +116,8 @@ Level LevelSum::peak() {
   Level peak;
   std::int64_t sum = 0;
   for (const Level& step : steps_) {
-    if ((sum += step.bytes) > peak.bytes) peak = {step.time_us, sum};
+    sum += step.bytes;
+    if (sum > peak.bytes) peak = {step.time_us, sum};
   }
   return peak;
 }

@@ -9,9 +9,9 @@ using ::testing::IsEmpty;
 using ::testing::UnorderedElementsAre;
 
 /// Each would load something, or add an element that no page has, if it were taken for markup.
-const std::string kHostileFile = "\"'><img src=x onerror=console.log(1)><!--<script>|`[a](b)*&amp;\xff.c";
-const std::string kShownFile = "\"'><img src=x onerror=console.log(1)><!--<script>|`[a](b)*&amp;";
-const std::string kHostileText = "</script></pre></title><iframe src=x>";
+constexpr const char* kHostileFile = "\"'><img src=x onerror=console.log(1)><!--<script>|`[a](b)*&amp;\xff.c";
+constexpr const char* kShownFile = "\"'><img src=x onerror=console.log(1)><!--<script>|`[a](b)*&amp;";
+constexpr const char* kHostileText = "</script></pre></title><iframe src=x>";
 
 class Page : public ScriptedTest {
  protected:
@@ -100,19 +100,19 @@ TEST_F(Page, AnalysesDrawAndOneRankInThousandsStandsOut) {
 
 TEST_F(Page, HostileNamesStayText) {
   const ScriptedSite site{"pair_table", kHostileFile, 20};
-  fit({.program = "/bin/" + kHostileFile, .table = site});
+  fit({.program = std::string("/bin/") + kHostileFile, .table = site});
   ScriptedRun run{{site}, [](std::uint32_t /*rank*/) { return std::vector<ScriptedStep>{{1, 0, 10}}; }, 2, 1};
   run.host_prefix = kHostileText;
   run.program = kHostileText;
   record("run.wm", run);
-  write("site.yaml", "extends: betzy\ndescription: '" + kHostileText + "'\n");
+  write("site.yaml", std::string("extends: betzy\ndescription: '") + kHostileText + "'\n");
   succeed(R"(set -e
     wmpredict report --cores 8192 --system site.yaml -o plan.html
     wmpredict report --cores 8192 --system site.yaml -o plan.md
     wmpredict analyze run.wm --html run.html)");
   json pages = opened("plan.html run.html");
   for (json& page : pages) {
-    EXPECT_THAT(text(page["text"]), HasSubstr("pair_table (" + kShownFile));
+    EXPECT_THAT(text(page["text"]), HasSubstr(std::string("pair_table (") + kShownFile));
     EXPECT_THAT(text(page["text"]), HasSubstr(kHostileText));
   }
   EXPECT_THAT(text(pages[0]["script"]), HasSubstr("<img src=x"));

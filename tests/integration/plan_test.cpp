@@ -42,7 +42,7 @@ TEST_F(Plan, EveryLayoutThatItOffersFitsByExtrapolate) {
   write("peaks.csv", "ranks,peak_mib\n4,40300\n8,20100\n16,10350\n32,5190\n64,2800\n");
   succeed("wmpredict fit peaks.csv -o table.yaml");
 
-  std::mt19937 random(6);
+  std::mt19937 random(6);  // NOLINT(bugprone-random-generator-seed)
   const auto any = [&](const std::vector<std::string>& choices) {
     return choices[random() % choices.size()];
   };
