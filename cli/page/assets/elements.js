@@ -26,7 +26,7 @@ function inUnits(bytes) {
 
 function sizeText(bytes) {
   const [size, unit] = inUnits(bytes);
-  return `${unit === "B" ? Math.round(size) : size.toPrecision(3)} ${unit}`;
+  return `${unit === "B" ? Math.round(size) : size.toPrecision(Math.abs(size) < 1 ? 2 : 3)} ${unit}`;
 }
 
 function tickText(bytes) {
