@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how event traces, merge and analyze scale, and exits with 1 if a target is missed.
+"""Measures how event traces, merge, analyze and fit scale, and exits with 1 if a target is missed.
 
 Needs a build with tests, heaptrack, Open MPI, LAMMPS, and 3 GiB in the temporary directory.
 """
@@ -122,10 +122,29 @@ class Scale:
         self.check(filecmp.cmp("one.wm", "two.wm", shallow=False) and one["analyze"].printed == two["analyze"].printed,
                    "two processes give the same bytes as one")
 
+    def fit_generated(self, times: int) -> Cost:
+        runs = []
+        for ranks in (2, 4, 8, 12, 16, 24, 32):
+            shutil.rmtree("parts", ignore_errors=True)
+            runs.append(f"fit{ranks * times}.wm")
+            self.once(self.tool, "parts", "parts", ranks * times)
+            self.once(self.wmpredict, "merge", "parts", "-f", "-o", runs[-1])
+        return self.best(f"fit, generated runs of up to {32 * times} ranks", self.wmpredict, "fit", "-j", 1, *runs)
+
+    def fit(self) -> None:
+        for directory in sorted(ROOT.glob("datasets/traces/*")):
+            fit = self.best("fit", self.wmpredict, "fit", "-j", 1, *directory.glob("*.wm"))
+            self.check(fit.wall < 3 and fit.memory < 500 * MIB, f"fit of {directory.name} takes {fit}")
+            answer = self.best("extrapolate", self.wmpredict, "extrapolate", "--cores", 65_536)
+            self.check(answer.wall < 0.1, f"extrapolate takes {1000 * answer.wall:.0f} ms")
+        few, many = self.fit_generated(1), self.fit_generated(10)
+        self.check(many.cpu <= ABOUT_TEN * few.cpu,
+                   f"fit of ten times the ranks takes {many.cpu / few.cpu:.1f} times the CPU time")
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=["events", "lammps", "ranks"])
+    parser.add_argument("--only", action="append", choices=["events", "lammps", "ranks", "fit"])
     parser.add_argument("--build", type=lambda path: Path(path).resolve(), default=ROOT / "build")
     parser.add_argument("--pairs", type=int, default=20_000_000, help="of churn's allocations and frees")
     parser.add_argument("--ranks", type=int, default=65_536)
@@ -133,7 +152,7 @@ def main() -> int:
     scale = Scale(parser.parse_args())
     with tempfile.TemporaryDirectory(prefix="wmpredict-scale-") as scratch:
         os.chdir(scratch)
-        for part in scale.options.only or ["events", "lammps", "ranks"]:
+        for part in scale.options.only or ["events", "lammps", "ranks", "fit"]:
             getattr(scale, part)()
     return int(scale.missed)
 
