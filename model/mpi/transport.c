@@ -37,7 +37,7 @@ static int piece_of(struct wm_message message, uint64_t offset) {
 }
 
 static void exchange_messages(const struct wm_message* outgoing, const struct wm_message* incoming) {
-  MPI_Request* requests = calloc(2 * (size_t)team_size, sizeof(MPI_Request));
+  MPI_Request* requests = (MPI_Request*)calloc(2 * (size_t)team_size, sizeof(MPI_Request));
   if (requests == NULL) MPI_Abort(team, 1);
   for (uint64_t offset = 0;; offset += PIECE_BYTES) {
     int count = 0;
@@ -50,7 +50,7 @@ static void exchange_messages(const struct wm_message* outgoing, const struct wm
     if (count == 0) break;
     for (int i = 0; i < count; ++i) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
   }
-  free(requests);
+  free((void*)requests);
 }
 
 static void finish(void) {

@@ -20,7 +20,8 @@ inline constexpr std::array<char, 8> kMagic{'\x89', 'W', 'M', 'T', '\r', '\n', '
 
 /// Readers skip kinds that they do not know.
 enum class ChunkKind : std::uint32_t {
-  history = 1,
+  none,
+  history,
   definitions,
   summaries,
   run,

@@ -58,7 +58,7 @@ std::string trace_from_fuzz_input(std::string_view input) {
     append_chunk(file, static_cast<trace::ChunkKind>(byte(0)), byte(1), raw);
     input.remove_prefix(4 + raw.size());
   }
-  append_chunk(file, trace::ChunkKind::end, 0, {"", 1});
+  append_chunk(file, trace::ChunkKind::end, 0, trace::encoded(std::string()));
   return file;
 }
 

@@ -81,7 +81,8 @@ void record(std::uint64_t time_us, std::uint32_t site, std::int64_t bytes) {
   levels[static_cast<std::size_t>(store::sites()[site].space)].add(bytes);
   const Table table = store::header->current_changes;
   if (dip != nullptr && dip->site == site && dip->time_us == latest_us) {
-    if ((dip->bytes += bytes) >= 0) dip = nullptr;
+    dip->bytes += bytes;
+    if (dip->bytes >= 0) dip = nullptr;
   } else if (!store::append(table, Change{latest_us, site, 1, bytes})) {
     store::process().gave_up = 1;
   } else if (store::extent(table).count >= compact_at) {

@@ -13,7 +13,7 @@ class RankEvents::Cache {
     std::size_t number = 0;
     std::vector<Event> events;
     std::vector<std::uint16_t> next;
-    std::optional<std::vector<Link>> links;  ///< read when first asked for
+    std::vector<Link> links;  ///< read when first asked for
   };
 
   Cache(const Reader& trace, std::size_t index)
@@ -49,14 +49,14 @@ class RankEvents::Cache {
     if (const std::uint16_t next = block.next[index - first]; next != 0) return first + next;
     const std::uint64_t distance = entries_[block.number].links_distance;
     if (distance == 0) return kNoEvent;
-    if (!block.links) {
+    if (block.links.empty()) {
       reading([&] {
         block.links = decode_links(file_.chunk_at(index_offset_ - distance, ChunkKind::event_links, rank_),
                                    first, bounds_);
       });
     }
-    const auto link = std::ranges::lower_bound(*block.links, index, {}, &Link::from);
-    return link != block.links->end() && link->from == index ? link->to : kNoEvent;
+    const auto link = std::ranges::lower_bound(block.links, index, {}, &Link::from);
+    return link != block.links.end() && link->from == index ? link->to : kNoEvent;
   }
 
  private:
@@ -80,7 +80,7 @@ class RankEvents::Cache {
     }
     if (block.use_count() != 1) block = std::make_shared<Block>();
     block->number = number;
-    block->links.reset();
+    block->links.clear();
     const BlockEntry& entry = entries_[number];
     reading([&] {
       decode_block(file_.chunk_at(index_offset_ - entry.events_distance, ChunkKind::events, rank_),

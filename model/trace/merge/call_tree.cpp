@@ -46,6 +46,7 @@ Renumbering CallTree::renumber(Tree& tree, const Outline& outline, bool& is_know
     return number_of(tree.module_numbers_, std::pair(module.path, module.build_id), tree.modules_, module);
   };
   std::vector<std::uint32_t> modules;
+  modules.reserve(outline.modules.size());
   for (const Module& module : outline.modules) modules.push_back(module_number(module));
 
   std::vector<std::uint32_t> nodes(outline.nodes.size());

@@ -112,7 +112,7 @@ CallTree merge_ranks(const MergePlan& plan, const std::function<void(MergedRank)
     const auto outlines =
         parallel::map(round.size(), [&](std::size_t i) { return load(round[i], tree, loaded[i]); });
     for (std::size_t i = 0; i < round.size(); ++i) {
-      if (outlines[i]) loaded[i].numbers = tree.add(*outlines[i]);
+      if (const auto& outline = outlines[i]) loaded[i].numbers = tree.add(*outline);
     }
     parallel::map_in_order(
         round.size(), [&](std::size_t i) { return convert(plan, round[i], std::exchange(loaded[i], {})); },

@@ -37,12 +37,12 @@ static void in_threads(const char* rounds) {
   mallopt(M_ARENA_MAX, 1);
   pthread_t threads[THREADS];
   for (int i = 0; i < THREADS; ++i)
-    CHECK(pthread_create(&threads[i], NULL, pass_around, (void*)atol(rounds)) == 0);
+    CHECK(pthread_create(&threads[i], NULL, pass_around, (void*)strtol(rounds, NULL, 10)) == 0);
   for (int i = 0; i < THREADS; ++i) pthread_join(threads[i], NULL);
 }
 
 SITE void many(const char* pairs) {
-  for (long i = 0; i < atol(pairs); ++i) free(keep(malloc(100 + i % 7)));
+  for (long i = 0; i < strtol(pairs, NULL, 10); ++i) free(keep(malloc(100 + i % 7)));
   keep(malloc(7 * MIB));
 }
 
