@@ -42,8 +42,8 @@ Library classify_library(std::string_view path) {
   if (is_one_of(name, {"libgomp", "libomp", "libiomp5", "libnvomp"})) return Library::openmp;
   if (is_one_of(name, {"ld-*", "ld64"})) return Library::loader;
   if (is_one_of(name, {"libc", "libdl", "libpthread", "libm", "libstdc++", "libc++", "libc++abi", "libgcc_s",
-                       "libgfortran", "libifcore*", "libflang*", "libjemalloc", "libtcmalloc*", "libmimalloc",
-                       "libtbbmalloc*"})) {
+                       "libgfortran", "libquadmath", "libifcore*", "libflang*", "libjemalloc", "libtcmalloc*",
+                       "libmimalloc", "libtbbmalloc*"})) {
     return Library::language;
   }
   return Library::application;
