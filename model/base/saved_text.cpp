@@ -1,8 +1,7 @@
 #include "model/base/saved_text.h"
 
-#include <iconv.h>
-
 #include <algorithm>
+#include <filesystem>
 
 #include "model/base/error.h"
 
@@ -10,17 +9,17 @@ namespace wm {
 namespace {
 
 /// Spreadsheets save "Unicode text" like this, and so does PowerShell.
-std::string from_utf16(std::string bytes, const std::string& name) {
-  std::string text(2 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  iconv(converter, &in, &unread, &out, &room);
-  iconv_close(converter);
-  if (unread > 0) throw Error("{} is damaged UTF-16 text. Save it again as UTF-8.", name);
-  return text.erase(text.size() - room);
+std::string from_utf16(std::string_view bytes, const std::string& name) {
+  const std::size_t high = bytes.starts_with('\xff') ? 1 : 0;
+  const auto byte_at = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };
+  std::u16string units;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2)
+    units += static_cast<char16_t>(byte_at(at + high) << 8 | byte_at(at + 1 - high));
+  try {
+    return std::filesystem::path(units).string();  // The standard's one conversion that is not deprecated.
+  } catch (const std::filesystem::filesystem_error&) {
+    throw Error("{} is damaged UTF-16 text. Save it again as UTF-8.", name);
+  }
 }
 
 std::string replaced(std::string_view text, std::string_view old, std::string_view fresh) {
