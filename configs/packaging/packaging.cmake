@@ -11,6 +11,9 @@ if(WMPREDICT_BUNDLE)
   set_target_properties(wmpredict wmpredict_tracer PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
   # Unlike a RUNPATH, an RPATH wins over the older libraries that modules put on LD_LIBRARY_PATH.
   target_link_options(wmpredict PRIVATE LINKER:--disable-new-dtags)
+  if(POLICY CMP0207)  # Or the install script warns of each doubled slash in conda's search paths.
+    install(CODE "cmake_policy(SET CMP0207 NEW)")
+  endif()
   install(RUNTIME_DEPENDENCY_SET wmpredict_libraries DESTINATION ${bundle_dir}
           PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
   # The MPI module belongs to this machine's MPI, and the static libraries to the compiler that made them.
