@@ -5,10 +5,12 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/modulefile DESTINATION share/modulefiles
 
 if(WMPREDICT_BUNDLE)
   set(bundle_dir ${WMPREDICT_TRACER_DIR}/bundled)
-  set_target_properties(wmpredict PROPERTIES INSTALL_RPATH "$ORIGIN/../${bundle_dir}")
-  set_target_properties(wmpredict_tracer PROPERTIES INSTALL_RPATH "$ORIGIN")
-  # conda's compiler adds the path of its own libraries to whatever it links.
-  set_target_properties(wmpredict wmpredict_tracer PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+  set(bundle_path "$ORIGIN/../${bundle_dir}")
+  set_target_properties(wmpredict PROPERTIES INSTALL_RPATH ${bundle_path})
+  # conda's compiler appends the path of its own libraries to whatever it links, and CMake would keep that.
+  set(installed "\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}")
+  install(CODE "file(RPATH_SET FILE \"${installed}/bin/wmpredict\" NEW_RPATH \"${bundle_path}\")")
+  install(CODE "file(RPATH_REMOVE FILE \"${installed}/${WMPREDICT_TRACER_DIR}/$<TARGET_FILE_NAME:wmpredict_tracer>\")")
   # Unlike a RUNPATH, an RPATH wins over the older libraries that modules put on LD_LIBRARY_PATH.
   target_link_options(wmpredict PRIVATE LINKER:--disable-new-dtags)
   if(POLICY CMP0207)  # Or the install script warns of each doubled slash in conda's search paths.
