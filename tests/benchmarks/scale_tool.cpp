@@ -51,7 +51,7 @@ class PartMaker {
     for (const Record& record : records) tables_ += trace::bytes_of(record);
   }
 
-  /// The stacks form a binary tree. As in real runs, now and then a rank has one that no earlier rank had.
+  /// The stacks form a binary tree. As in real runs, a few ranks have one that no earlier rank had.
   void add_sites(std::uint32_t rank) {
     std::vector<format::Module> modules(1);
     set(modules[0].path, "generated");
@@ -59,7 +59,7 @@ class PartMaker {
     std::vector<format::Site> sites(kSites);
     for (std::uint32_t node = 1; node < 2 * kSites; ++node)
       nodes.push_back({node / 2, 0x1000 + 16ULL * node});
-    nodes.back().location += 16ULL * (rank / 100);
+    nodes.back().location += 16ULL * std::min(rank / 100, 8U);
     for (std::uint32_t site = 0; site < kSites; ++site) {
       sites[site].node = kSites + site;
       sites[site].largest_block = site % 4 == 0 ? 1 << 20 : 512;
