@@ -9,7 +9,7 @@ target_compile_definitions(wmpredict PRIVATE WM_VERSION="${PROJECT_VERSION}" WM_
 # Parsing and printing take no time to run, but long to optimise.
 target_compile_options(wmpredict PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(wmpredict PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_link_libraries(wmpredict PRIVATE wmpredict_exporters wmpredict_study)
+target_link_libraries(wmpredict PRIVATE wmpredict_exporters wmpredict_study wmpredict_watch)
 install(TARGETS wmpredict RUNTIME_DEPENDENCY_SET wmpredict_libraries RUNTIME DESTINATION bin)
 
 add_custom_command(TARGET wmpredict POST_BUILD VERBATIM

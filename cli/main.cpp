@@ -20,6 +20,7 @@ int main(int count, char** arguments) {
              +[] { return in_parallel(make_analyze_command()); },
              make_export_command,
              make_diff_command,
+             make_watch_command,
              make_systems_command,
              make_calibrate_command,
              +[] { return in_parallel(make_merge_command()); },

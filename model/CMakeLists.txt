@@ -34,6 +34,7 @@ add_model_library(fit PUBLIC wmpredict_profile PRIVATE Eigen3::Eigen yaml-cpp::y
 add_model_library(study PUBLIC wmpredict_fit)
 add_model_library(predict PUBLIC wmpredict_fit wmpredict_system)
 add_model_library(plan PUBLIC wmpredict_predict)
+add_model_library(watch PUBLIC wmpredict_profile)
 add_model_library(diff PUBLIC wmpredict_analysis wmpredict_predict)
 
 include(package.cmake)

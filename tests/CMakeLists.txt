@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE wmpredict_predict wmpredict_study wmpredict_calibrate GTest::gmock GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE wmpredict_watch wmpredict_predict wmpredict_study wmpredict_calibrate GTest::gmock GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE WM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(unit_tests PRIVATE -O0)
 gtest_discover_tests(unit_tests PROPERTIES LABELS unit)
@@ -23,6 +23,9 @@ target_compile_definitions(integration_tests PRIVATE WM_SOURCE_DIR="${PROJECT_SO
 target_compile_options(integration_tests PRIVATE -O0)
 add_dependencies(integration_tests wmpredict wmpredict_tracer)
 gtest_discover_tests(integration_tests PROPERTIES LABELS integration)
+
+add_executable(watch_queue EXCLUDE_FROM_ALL benchmarks/watch_queue.cpp)
+target_link_libraries(watch_queue PRIVATE wmpredict_watch)
 
 add_executable(coverage benchmarks/coverage.cpp)
 target_link_libraries(coverage PRIVATE wmpredict_fit)

@@ -14,6 +14,7 @@ std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_validate_command();
 std::unique_ptr<Command> make_analyze_command();
 std::unique_ptr<Command> make_export_command();
+std::unique_ptr<Command> make_watch_command();
 std::unique_ptr<Command> make_systems_command();
 std::unique_ptr<Command> make_calibrate_command();
 std::unique_ptr<Command> make_merge_command();

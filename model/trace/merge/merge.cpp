@@ -16,7 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kLaunchFile = "launch";
 constexpr std::size_t kMaxOthers = 16;
 
 std::vector<std::string> arguments_of(const format::Process& process) {

@@ -8,6 +8,9 @@
 
 namespace wm::trace {
 
+/// In a run's directory from before its command starts until it has been merged.
+inline constexpr const char* kLaunchFile = "launch";
+
 /// What only the starter of a run knows.
 struct Launch {
   std::vector<std::string> command;
