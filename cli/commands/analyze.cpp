@@ -24,7 +24,7 @@ class AnalyzeCommand : public Command {
     options.require("trace");
     options.count("--rank", rank_, 0, trace::kMaxRanks, "The rank to break down (default: the worst)");
     options.number("--time", "SECONDS", seconds_, 0, 1e9, "The moment to break down (default: its peak)");
-    options.text("--by", "GROUP", grouping_, "component (default), function, stack or library");
+    options.text("--by", "GROUP", grouping_, "component (default), function, stack, library, scope or type");
     options.size("--node-memory", node_memory_, "To tell when growth would fill a node");
     options.text("--html", "FILE", page_, "Also write a page with charts, such as run.html");
     options.flag("--json", json_, "Print one JSON object");

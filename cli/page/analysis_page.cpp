@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/page/analysis_charts.h"
+#include "cli/page/label_sections.h"
 #include "cli/report/analysis_words.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
@@ -48,7 +49,7 @@ Summary summary_of(const trace::Run& run, const Analysis& analysis, std::optiona
     summary.reasons.push_back(
         fmt::format("The largest part of rank {}'s heap at {} is {}, with {} ({}).", snapshot.rank.rank,
                     snapshot.at_peak ? "its peak" : duration_text(snapshot.seconds), largest.name,
-                    size_text(largest.bytes), share_text(largest.bytes, snapshot.heap_bytes)));
+                    size_text(largest.bytes), share_text(largest.bytes, total_bytes(snapshot.components))));
   }
   const auto spread_fact = [](const char* label, const analysis::Spread& spread) {
     return Fact{label, size_text(spread.max_bytes),
@@ -176,6 +177,8 @@ void write_analysis_page(Document& page, const analysis::Survey& survey, const A
   page.summary(summary_of(run, analysis, node_memory));
   write_timeline(page, analysis, details);
   write_snapshot(page, analysis, details);
+  write_labels(page, analysis);
+  write_symmetric_heap(page, analysis.snapshot);
   write_ranks(page, survey, analysis);
   write_leftovers(page, run, analysis, node_memory);
 }

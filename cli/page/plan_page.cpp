@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/page/label_sections.h"
 #include "cli/page/plan_charts.h"
 #include "cli/report/plan_words.h"
 #include "model/base/text.h"
@@ -300,6 +301,8 @@ void write_plan_page(Document& page, const fit::Model& model, const Outlook& out
   write_scaling(page, model, outlook);
   write_components(page, outlook);
   write_growth(page, outlook);
+  write_labels(page, model, outlook.prediction);
+  write_symmetric_heap(page, outlook.prediction);
   write_mpi(page, outlook);
   write_layouts(page, outlook);
   write_accuracy(page, model, outlook);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/report/analysis_words.h"
+#include "cli/report/labels.h"
 #include "cli/report/terminal.h"
 #include "cli/report/timeline.h"
 #include "model/base/text.h"
@@ -111,6 +112,18 @@ void print_snapshot(const Analysis& analysis) {
   } else {
     print_holdings(analysis.grouped, kShownHoldings,
                    analysis::kGroupingNames.at(static_cast<std::size_t>(analysis.grouping)));
+  }
+  print_labels(analysis.labels,
+               fmt::format("rank {} at {}", snapshot.rank.rank, duration_text(snapshot.seconds)));
+  if (!snapshot.pool_blocks.empty()) {
+    print_heading("In the program's own pools, and so counted elsewhere too");
+    print_holdings(snapshot.pool_blocks, kShownFew);
+  }
+  if (snapshot.symmetric_heap) {
+    print_heading(fmt::format("OpenSHMEM in PE {}", snapshot.rank.rank));
+    Table table({{"", Align::right}, {""}});
+    for (const auto& [bytes, name] : symmetric_parts(snapshot)) table.add({size_text(bytes), name});
+    table.print();
   }
   if (!snapshot.mappings.empty()) {
     print_heading("Resident in direct and shared mappings");

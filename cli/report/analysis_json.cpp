@@ -1,6 +1,7 @@
 #include "cli/report/analysis.h"
 #include "cli/report/communication.h"
 #include "cli/report/json.h"
+#include "cli/report/labels.h"
 
 namespace wm::cli {
 namespace {
@@ -56,6 +57,17 @@ Json json_of(const trace::OtherProcess& other) {
   return {{"command", other.command}, {"heap_bytes", other.peak_heap_bytes}};
 }
 
+Json symmetric_heap_json(const analysis::Snapshot& snapshot) {
+  if (!snapshot.symmetric_heap) return nullptr;
+  const profile::SymmetricUse& use = *snapshot.symmetric_heap;
+  return {{"reserved_bytes", use.reserved_bytes > 0 ? Json(use.reserved_bytes) : Json()},
+          {"peak_bytes", use.peak_bytes},
+          {"extent_bytes", use.reserved_bytes > 0 ? Json(use.extent_bytes) : Json()},
+          {"touched_bytes", use.touched_bytes},
+          {"live_bytes", snapshot.symmetric_bytes},
+          {"runtime_bytes", snapshot.library_bytes()}};
+}
+
 template <typename Item>
 Json list_of(const std::vector<Item>& items) {
   Json list = Json::array();
@@ -103,6 +115,9 @@ void print_analysis_json(const trace::Run& run, const Analysis& analysis, std::o
        {"grouped_by", analysis::kGroupingNames.at(static_cast<std::size_t>(analysis.grouping))},
        {"groups", list_of(analysis.grouped)},
        {"mappings", list_of(snapshot.mappings)},
+       {"scopes", labels_json(analysis.labels)},
+       {"pool_blocks", list_of(snapshot.pool_blocks)},
+       {"symmetric_heap", symmetric_heap_json(snapshot)},
        {"nodes", list_of(analysis.nodes)},
        {"live_at_exit", at_exit},
        {"growth", list_of(analysis.growth)},

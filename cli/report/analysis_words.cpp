@@ -51,10 +51,12 @@ std::vector<std::string> troubles_of(const trace::Run& run, const analysis::Anal
 }
 
 std::string snapshot_in_words(const analysis::Snapshot& snapshot) {
-  return fmt::format("rank {} at {}{:.2f} s: {}, of which MPI {} ({})", snapshot.rank.rank,
-                     snapshot.at_peak ? "its peak, " : "", snapshot.seconds, size_text(snapshot.heap_bytes),
-                     size_text(snapshot.mpi_heap_bytes),
-                     share_text(snapshot.mpi_heap_bytes, snapshot.heap_bytes));
+  return fmt::format(
+      "rank {} at {}{:.2f} s: {}, of which MPI {} ({}){}", snapshot.rank.rank,
+      snapshot.at_peak ? "its peak, " : "", snapshot.seconds, size_text(snapshot.heap_bytes),
+      size_text(snapshot.mpi_heap_bytes), share_text(snapshot.mpi_heap_bytes, snapshot.heap_bytes),
+      snapshot.symmetric_bytes > 0 ? ", and " + size_text(snapshot.symmetric_bytes) + " of symmetric blocks"
+                                   : "");
 }
 
 std::string growth_in_words(const analysis::Analysis& analysis, std::optional<double> node_memory) {
@@ -88,6 +90,17 @@ std::vector<std::pair<std::int64_t, std::string>> resident_parts(const trace::Ra
           {rank.static_bytes, "static data"},
           {split.file, "code and mapped files"},
           {split.shared, "shared segments"}};
+}
+
+std::vector<std::pair<std::int64_t, std::string>> symmetric_parts(const analysis::Snapshot& snapshot) {
+  const profile::SymmetricUse& use = *snapshot.symmetric_heap;
+  std::vector<std::pair<std::int64_t, std::string>> parts{
+      {use.peak_bytes, "in symmetric blocks at their peak"},
+      {use.touched_bytes, "of those touched, and so in memory"},
+      {snapshot.library_bytes(), "the library's own: its heap blocks and mapped pages"}};
+  if (use.reserved_bytes > 0)
+    parts.insert(parts.begin(), {use.reserved_bytes, "reserved for the symmetric heap"});
+  return parts;
 }
 
 }  // namespace wm::cli

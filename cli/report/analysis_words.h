@@ -29,4 +29,7 @@ std::string leftovers_in_words(const trace::Run& run, const analysis::Analysis& 
 /// The parts of a rank's resident set at its peak.
 std::vector<std::pair<std::int64_t, std::string>> resident_parts(const trace::RankSummary& rank);
 
+/// The symmetric heap, its use and the library's own memory. The rank has to have one.
+std::vector<std::pair<std::int64_t, std::string>> symmetric_parts(const analysis::Snapshot& snapshot);
+
 }  // namespace wm::cli

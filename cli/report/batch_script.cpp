@@ -78,6 +78,7 @@ std::string batch_script(const fit::Model& model, const plan::Plan& plan) {
       target.node_memory ? fmt::format("{:.0f}M", std::max(*target.node_memory / kMiB, 1.0)) : "0");
   script += fmt::format("export OMP_NUM_THREADS={}\n", job.filling.threads);
   script += exports(assumed_settings(target));
+  if (job.prediction.symmetric_heap) script += exports(job.prediction.symmetric_heap->settings());
   return script + fmt::format("srun --cpus-per-task={} {}  # and its arguments\n", job.filling.threads,
                               program_word(model));
 }

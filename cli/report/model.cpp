@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cli/report/json.h"
+#include "cli/report/labels.h"
 #include "cli/report/shares.h"
 #include "cli/report/terminal.h"
 #include "model/base/text.h"
@@ -97,6 +98,7 @@ void print_model(const fit::Model& model) {
     print_heading("Small now, but growing");
     print_shares(std::span(growing).first(std::min(growing.size(), kShownComponents / 2)), fit_quality);
   }
+  print_label_laws(model, largest);
   if (model.backtest) {
     fmt::print("\n");
     print_paragraph(fmt::format("Check: without the runs at {}, the model predicts them within {:.1f}%.",

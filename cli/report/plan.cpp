@@ -102,6 +102,7 @@ Json plan_json(const fit::Model& model, const Plan& plan) {
              {"most", layout_json(plan.range->most)},
              {"stops_fitting", layout_json(plan.range->beyond)}};
   }
+  const auto& symmetric = plan.job().prediction.symmetric_heap;
   Json largest;
   if (plan.largest && plan.largest->is_bounded) {
     largest = {{"parameter", plan.largest->parameter},
@@ -119,6 +120,7 @@ Json plan_json(const fit::Model& model, const Plan& plan) {
           {"largest_problem", largest},
           {"obstacle", obstacle_json(plan)},
           {"batch_script", plan.recommended ? Json(batch_script(model, plan)) : Json()},
+          {"symmetric_size_bytes", symmetric ? whole(symmetric->size) : Json()},
           {"warnings", plan.warnings}};
 }
 

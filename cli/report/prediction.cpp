@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/report/json.h"
+#include "cli/report/labels.h"
 #include "cli/report/mpi_overhead.h"
 #include "cli/report/shares.h"
 #include "cli/report/terminal.h"
@@ -53,6 +54,7 @@ void print_figures(const fit::Model& model, const Prediction& prediction) {
                  format_bytes(figure->low) + " to " + format_bytes(figure->high)});
   };
   add("heap, worst rank", prediction.heap);
+  if (prediction.symmetric_heap) add("symmetric heap in use", prediction.symmetric_heap->used);
   if (model.has_resident()) add("resident, worst rank", prediction.resident);
   add("MPI, of that", prediction.mpi);
   add("fullest node", prediction.node);
@@ -90,6 +92,14 @@ void print_components(const Prediction& prediction) {
                                 : "Fastest-growing, with what twice the ranks would add");
   print_shares(std::span(growing).first(std::min(growing.size(), kShownGrowing)),
                [](const fit::Share& share) { return "+" + format_bytes(share.growth); });
+}
+
+Json symmetric_heap_json(const std::optional<predict::SymmetricHeap>& heap) {
+  if (!heap) return nullptr;
+  return {{"used", json_of(heap->used)},
+          {"size_bytes", whole(heap->size)},
+          {"pinned", heap->is_pinned},
+          {"settings", heap->settings()}};
 }
 
 }  // namespace
@@ -131,7 +141,14 @@ void print_prediction(const fit::Model& model, const predict::Target& target, co
     fmt::print("  Limit   {} a node, after a margin of {:g}%\n", format_bytes(*prediction.job.limit),
                target.margin_percent);
   }
+  if (prediction.symmetric_heap) {
+    std::string settings;
+    for (const auto& [name, value] : prediction.symmetric_heap->settings())
+      settings += name + "=" + value + " ";
+    fmt::print("{}\n", wrapped(trim(settings), "  Set     "));
+  }
   print_components(prediction);
+  print_label_laws(model, prediction.job.point);
   print_scenarios(prediction);
   if (prediction.transport) print_mpi_overhead(*prediction.transport);
 }
@@ -175,6 +192,8 @@ void print_prediction_json(const fit::Model& model, const predict::Target& targe
               {"verdict", name_of(prediction.verdict)},
               {"components", components},
               {"phases", phases},
+              {"scopes", labels_json(fit::labels_at(model, job.point))},
+              {"symmetric_heap", symmetric_heap_json(prediction.symmetric_heap)},
               {"peak_from_ranks", known(prediction.peak_from_ranks)},
               {"warnings", prediction.warnings}});
 }

@@ -47,6 +47,12 @@ struct Focus {
   Breakdown breakdown;
 };
 
+std::int64_t bytes_of_kind(const std::vector<Holding>& holdings, Kind kind) {
+  std::int64_t bytes = 0;
+  for (const Holding& holding : holdings) bytes += holding.kind == kind ? holding.bytes : 0;
+  return bytes;
+}
+
 Snapshot snapshot_at(const Survey& survey, const Selection& selection, const Focus& focus) {
   Snapshot snapshot;
   snapshot.rank = survey.trace().ranks()[focus.index];
@@ -54,9 +60,11 @@ Snapshot snapshot_at(const Survey& survey, const Selection& selection, const Foc
   snapshot.at_peak = !selection.seconds;
   snapshot.components = focus.breakdown.heap_by(Grouping::component);
   snapshot.mappings = focus.breakdown.mappings();
-  snapshot.heap_bytes = total_bytes(snapshot.components);
-  for (const Holding& holding : snapshot.components)
-    snapshot.mpi_heap_bytes += holding.kind == Kind::mpi ? holding.bytes : 0;
+  snapshot.pool_blocks = focus.breakdown.pool_blocks();
+  snapshot.symmetric_heap = profile::symmetric_use(survey.trace().definitions(), focus.history);
+  snapshot.symmetric_bytes = bytes_of_kind(snapshot.components, Kind::shmem);
+  snapshot.heap_bytes = total_bytes(snapshot.components) - snapshot.symmetric_bytes;
+  snapshot.mpi_heap_bytes = bytes_of_kind(snapshot.components, Kind::mpi);
   return snapshot;
 }
 
@@ -82,6 +90,8 @@ void name_findings(const Survey& survey, Analysis& analysis) {
 }
 
 }  // namespace
+
+std::int64_t Snapshot::library_bytes() const { return mpi_heap_bytes + bytes_of_kind(mappings, Kind::mpi); }
 
 std::int64_t Analysis::node_shared_bytes() const {
   std::int64_t most = 0;
@@ -128,6 +138,10 @@ Analysis analyze(const Survey& survey, Tally tally, const Selection& selection) 
   analysis.snapshot = snapshot_at(survey, selection, focus);
   analysis.grouping = selection.grouping;
   analysis.grouped = focus.breakdown.heap_by(selection.grouping);
+  analysis.labels =
+      label_rows(trace.definitions(),
+                 selection.rank ? tally_labels(*selection.rank, focus.history) : analysis.tally.labels,
+                 focus.breakdown.live_by_site());
 
   analysis.end_rank = selection.rank.value_or(analysis.tally.heap_at_end.most_rank);
   const trace::RankHistory history = trace.history(index_of(trace, analysis.end_rank));

@@ -4,8 +4,10 @@
 #include <optional>
 
 #include "model/analysis/breakdown.h"
+#include "model/analysis/labels.h"
 #include "model/analysis/layers.h"
 #include "model/analysis/survey.h"
+#include "model/profile/symmetric.h"
 
 namespace wm::analysis {
 
@@ -48,8 +50,14 @@ struct Snapshot {
   bool at_peak = true;
   std::int64_t heap_bytes = 0;
   std::int64_t mpi_heap_bytes = 0;
-  std::vector<Holding> components;  ///< they add up to heap_bytes
+  std::int64_t symmetric_bytes = 0;
+  std::vector<Holding> components;  ///< they add up to heap_bytes and symmetric_bytes
   std::vector<Holding> mappings;
+  std::vector<Holding> pool_blocks;
+  std::optional<profile::SymmetricUse> symmetric_heap;  ///< over the whole run
+
+  /// What MPI and OpenSHMEM hold for themselves: on the heap, and resident in mappings.
+  std::int64_t library_bytes() const;
 };
 
 struct Analysis {
@@ -65,6 +73,7 @@ struct Analysis {
   Snapshot snapshot;  ///< of the selection
   Grouping grouping = Grouping::component;
   std::vector<Holding> grouped;
+  std::vector<LabelRow> labels;  ///< with the peaks of all ranks, unless one was selected
 
   std::uint32_t end_rank = 0;        ///< the selected rank, or the one that ended with the most
   std::vector<Holding> live_at_end;  ///< on its heap

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "model/analysis/labels.h"
 #include "model/trace/libraries.h"
 #include "model/trace/names.h"
 
@@ -39,6 +40,8 @@ class Holdings {
  private:
   std::map<std::tuple<std::string, Kind, std::vector<std::string>>, Holding> by_name_;
 };
+
+bool is_a_heap(Space space) { return space == Space::heap || space == Space::symmetric; }
 
 Kind kind_of(Library library, Kind caller) {
   if (trace::is_mpi(library) || caller == Kind::mpi) return Kind::mpi;
@@ -133,7 +136,7 @@ trace::Moment fullest_moment(const trace::RankHistory& history, const trace::Def
   for (const trace::Moment& moment : history.moments) {
     for (; next < moment.end; ++next) {
       const trace::Change& change = history.changes[next];
-      if (definitions.sites[change.site].space == Space::heap) heap += change.bytes;
+      if (is_a_heap(definitions.sites[change.site].space)) heap += change.bytes;
     }
     if (heap < peak) continue;
     peak = heap;
@@ -160,7 +163,7 @@ Breakdown::Breakdown(const trace::Definitions& definitions, const profile::Attri
 std::vector<std::uint32_t> Breakdown::live_heap_sites() const {
   std::vector<std::uint32_t> sites;
   for (std::uint32_t site = 0; site < live_.size(); ++site) {
-    if (live_[site] != 0 && definitions_.sites[site].space == Space::heap) sites.push_back(site);
+    if (live_[site] != 0 && is_a_heap(definitions_.sites[site].space)) sites.push_back(site);
   }
   return sites;
 }
@@ -168,7 +171,9 @@ std::vector<std::uint32_t> Breakdown::live_heap_sites() const {
 std::vector<Holding> Breakdown::heap_by(Grouping grouping) const {
   Holdings holdings;
   Stacks stacks(definitions_);
+  const std::vector<profile::LabelName> scopes = profile::names_of(definitions_.labels);
   for (const std::uint32_t site : live_heap_sites()) {
+    const std::uint32_t label = definitions_.sites[site].label;
     Holding holding{component_of(site).name, component_of(site).kind};
     if (grouping == Grouping::function) {
       holding.name = without_line(holding.name);
@@ -176,7 +181,12 @@ std::vector<Holding> Breakdown::heap_by(Grouping grouping) const {
       holding.name = library_of(stacks.of(site));
     } else if (grouping == Grouping::stack) {
       for (const Stacks::Entry* entry : stacks.of(site)) holding.stack.push_back(entry->label);
+    } else if (grouping == Grouping::scope) {
+      holding.name = scopes[label].text();
+    } else if (grouping == Grouping::type) {
+      holding.name = type_of(definitions_.labels, label);
     }
+    if (holding.name.empty()) holding.name = "(none)";
     holding.bytes = live_[site];
     holdings.add(std::move(holding));
   }
@@ -193,7 +203,18 @@ std::vector<Holding> Breakdown::mappings() const {
     const double share = static_cast<double>(detail.touched_per_mille) / trace::SiteDetail::kWhole;
     add(detail.site, static_cast<std::int64_t>(share * static_cast<double>(live_[detail.site])));
   }
-  for (const trace::Segment& segment : history_.segments) add(segment.site, segment.own_resident_bytes);
+  for (const trace::Segment& segment : history_.segments) {
+    if (component_of(segment.site).space != Space::reservation) add(segment.site, segment.own_resident_bytes);
+  }
+  return holdings.largest_first();
+}
+
+std::vector<Holding> Breakdown::pool_blocks() const {
+  Holdings holdings;
+  for (std::uint32_t site = 0; site < live_.size(); ++site) {
+    if (component_of(site).space == Space::pool)
+      holdings.add({component_of(site).name, component_of(site).kind, live_[site]});
+  }
   return holdings.largest_first();
 }
 

@@ -12,8 +12,11 @@ enum class Grouping {
   function,   ///< the components of one function together
   stack,
   library,  ///< that called the allocator, looking through the language's runtime
+  scope,
+  type,
 };
-inline constexpr std::array<std::string_view, 4> kGroupingNames{"component", "function", "stack", "library"};
+inline constexpr std::array<std::string_view, 6> kGroupingNames{"component", "function", "stack",
+                                                                "library",   "scope",    "type"};
 
 struct Holding {
   std::string name;
@@ -33,7 +36,7 @@ struct Call {
 /// "build_halo (halo.c)" for "build_halo (halo.c:41)".
 std::string without_line(std::string name);
 
-/// The last of the moments with the most on the heap.
+/// The last of the moments with the most on the heap and the symmetric heap together.
 trace::Moment fullest_moment(const trace::RankHistory& history, const trace::Definitions& definitions);
 trace::Moment moment_at(const trace::RankHistory& history, std::uint64_t time_us);
 
@@ -43,10 +46,13 @@ class Breakdown {
   Breakdown(const trace::Definitions& definitions, const profile::Attribution& attribution,
             const trace::RankHistory& history, trace::Moment moment);
 
-  /// They add up to the heap.
+  /// They add up to the heap and the symmetric heap.
   std::vector<Holding> heap_by(Grouping grouping) const;
   /// Direct and shared mappings, by their resident bytes.
   std::vector<Holding> mappings() const;
+  /// Blocks of the program's own pools, which lie inside others.
+  std::vector<Holding> pool_blocks() const;
+  const std::vector<std::int64_t>& live_by_site() const { return live_; }
   /// The heap's callers, without those too small to draw.
   std::vector<Call> call_tree() const;
 

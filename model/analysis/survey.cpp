@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/analysis/labels.h"
 #include "model/profile/segments.h"
 #include "model/trace/parallel/map.h"
 
@@ -100,6 +101,7 @@ Tally Survey::tally_rank(std::size_t position, NodeSum& node) const {
   add_slices(rank.rank, peaks_by_slice(levels.heap, slicing_), highest_heap_, tally.heap, row.heap);
   add_slices(rank.rank, peaks_by_slice(levels.resident, slicing_), highest_resident_, tally.resident,
              row.resident);
+  tally.labels = tally_labels(rank.rank, history);
   tally.heap_at_end = Extent::of(rank.rank, levels.heap.end()[-2].bytes);
   for (const Trend& trend : trends)
     tally.rises[trend.component] = {Extent::of(rank.rank, trend.bytes_per_hour), trend.observed_us};

@@ -49,6 +49,13 @@ void Tally::merge(const Tally& other) {
     all.observed_us = std::max(all.observed_us, rise.observed_us);
   }
   for (const auto& [row, cells] : other.heat) heat[row].merge(cells);
+  for (const auto& [label, peaks] : other.labels) {
+    LabelTally& all = labels[label];
+    all.inclusive.merge(peaks.inclusive);
+    all.exclusive_bytes = std::max(all.exclusive_bytes, peaks.exclusive_bytes);
+    all.pool_bytes = std::max(all.pool_bytes, peaks.pool_bytes);
+    all.first_us = std::min(all.first_us, peaks.first_us);
+  }
   if (other.failures.empty()) return;
   failures.insert(failures.end(), other.failures.begin(), other.failures.end());
   std::sort(failures.begin(), failures.end());

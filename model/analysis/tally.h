@@ -39,6 +39,14 @@ struct Rise {
   std::uint64_t observed_us = 0;
 };
 
+/// The peaks under one label.
+struct LabelTally {
+  Extent inclusive;
+  std::int64_t exclusive_bytes = 0;
+  std::int64_t pool_bytes = 0;
+  std::uint64_t first_us = std::numeric_limits<std::uint64_t>::max();
+};
+
 struct FailedCall {
   std::uint32_t rank = 0;
   std::uint64_t time_us = 0;
@@ -69,6 +77,7 @@ struct Tally {
   std::map<std::uint32_t, Rise> rises;      ///< by component
   std::map<std::uint32_t, HeatRow> heat;    ///< by row
   std::vector<FailedCall> failures;         ///< those of the lowest ranks
+  std::map<std::uint32_t, LabelTally> labels;
 
   void merge(const Tally& other);
 };
@@ -83,11 +92,14 @@ void fields(auto& io, NodePeak& node) {
   io(ranks, heap, heap_us, sum, physical, physical_us, shared, growth);
 }
 void fields(auto& io, Rise& rise) { io(rise.bytes_per_hour, rise.observed_us); }
+void fields(auto& io, LabelTally& label) {
+  io(label.inclusive, label.exclusive_bytes, label.pool_bytes, label.first_us);
+}
 void fields(auto& io, FailedCall& call) { io(call.rank, call.time_us, call.site, call.bytes); }
 void fields(auto& io, HeatRow& row) { io(row.heap, row.resident); }
 void fields(auto& io, Tally& tally) {
-  auto& [heap, resident, heap_at_end, nodes, rises, heat, failures] = tally;
-  io(heap, resident, heap_at_end, nodes, rises, heat, failures);
+  auto& [heap, resident, heap_at_end, nodes, rises, heat, failures, labels] = tally;
+  io(heap, resident, heap_at_end, nodes, rises, heat, failures, labels);
 }
 
 }  // namespace wm::analysis

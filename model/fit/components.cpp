@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 
+#include "model/fit/labels.h"
 #include "model/fit/phases.h"
 
 namespace wm::fit {
@@ -64,6 +65,24 @@ double bytes_of(const std::vector<profile::Step>& steps, std::uint32_t component
   const auto found = std::ranges::find(steps, component, &profile::Step::component);
   return found != steps.end() ? found->bytes : 0;
 }
+
+Pool pool_of(Space space) {
+  return space == Space::heap ? Pool::heap : space == Space::symmetric ? Pool::symmetric : Pool::mapped;
+}
+
+std::optional<SymmetricHeap> symmetric_heap_of(Runs runs) {
+  constexpr double kBookkeepingBytes = 64 << 10;
+  std::optional<SymmetricHeap> heap;
+  for (const profile::RunProfile* run : runs) {
+    if (!run->symmetric) continue;
+    const double spread = (static_cast<double>(run->symmetric->extent_bytes) - kBookkeepingBytes) /
+                          std::max(static_cast<double>(run->symmetric->peak_bytes), kBookkeepingBytes);
+    heap = {static_cast<double>(run->symmetric->reserved_bytes), std::max(spread, heap ? heap->spread : 1)};
+  }
+  return heap;
+}
+
+constexpr const char* kOtherSymmetricPages = "symmetric heaps, outside own blocks";
 
 class ComponentFitter {
  public:
@@ -126,6 +145,7 @@ class ComponentFitter {
 
   void fit_traces() {
     survey();
+    seek_symmetric_peaks();
     for (const RankGroup& group : find_rank_groups(runs_, telling_)) {
       RankClass rank_class{group.name, group.share, {}, {}};
       std::vector<double> touched(runs_.size());
@@ -140,6 +160,9 @@ class ComponentFitter {
       model_.classes.push_back(std::move(rank_class));
     }
     add_node_segments();
+    model_.symmetric_heap = symmetric_heap_of(runs_);
+    model_.labels =
+        fit_labels(runs_, [&](const Series& series) { return estimate(series, Habit::application); });
   }
 
  private:
@@ -192,7 +215,8 @@ class ComponentFitter {
     visibility_.assign(count, 0);
     for (std::uint32_t c = 0; c < count; ++c) {
       search_.on_heap[c] = profiles_.components[c].space == Space::heap ? 1 : 0;
-      const double counted = std::max(search_.on_heap[c], profiles_.touched[c]);
+      const double counted =
+          pool_of(profiles_.components[c].space) == Pool::mapped ? profiles_.touched[c] : 1;
       const Series peaks = peak_series(c);
       if (!has_bytes(peaks)) continue;
       const Estimate& law = estimate(peaks, habit_of(c));
@@ -216,6 +240,19 @@ class ComponentFitter {
     std::ranges::stable_sort(telling_, std::greater(), [&](std::uint32_t c) { return visibility_[c]; });
   }
 
+  /// The symmetric heap has a size of its own, so its peak is a phase, now and under each outlook.
+  void seek_symmetric_peaks() {
+    if (!runs_.back()->symmetric) return;
+    std::vector<Weights> outlooks = search_.outlooks;
+    outlooks.emplace_back(profiles_.components.size(), 1);
+    for (Weights& outlook : outlooks) {
+      for (std::size_t c = 0; c < outlook.size(); ++c) {
+        if (profiles_.components[c].space != Space::symmetric) outlook[c] = 0;
+      }
+    }
+    search_.outlooks.insert(search_.outlooks.begin(), outlooks.begin(), outlooks.end());
+  }
+
   ComponentList add_phase(const PhaseSeries& phase) {
     struct Remainder {
       Series series;
@@ -227,8 +264,8 @@ class ComponentFitter {
       const profile::Component& source = profiles_.components[c];
       const Series& series = phase.components[c];
       if (!has_bytes(series)) continue;
-      const Pool pool = source.space == Space::heap ? Pool::heap : Pool::mapped;
-      if (visibility_[c] >= kVisibleShare || source.transport) {
+      const Pool pool = pool_of(source.space);
+      if (visibility_[c] >= kVisibleShare || source.transport || pool == Pool::symmetric) {
         list.push_back(add({source.name, source.kind, pool, source.transport, source.per_thread, false,
                             profiles_.touched[c]},
                            series, habit_of(c)));
@@ -299,10 +336,14 @@ class ComponentFitter {
              [](const RankProfile& rank, std::size_t) { return rank.other_shared_bytes; });
     for (std::uint32_t c = 0; c < profiles_.components.size(); ++c) {
       const profile::Component& source = profiles_.components[c];
+      const auto shared_bytes = [&](const RankProfile& rank, std::size_t) {
+        return bytes_of(rank.shared, c);
+      };
+      if (source.space == Space::reservation)
+        add_part({kOtherSymmetricPages, Kind::runtime, Pool::shared}, Habit::shared, shared_bytes);
       if (source.space != Space::shared) continue;
       add_part({source.name + ", shared", source.kind, Pool::shared, source.transport},
-               source.transport ? Habit::mailboxes : Habit::shared,
-               [&](const RankProfile& rank, std::size_t) { return bytes_of(rank.shared, c); });
+               source.transport ? Habit::mailboxes : Habit::shared, shared_bytes);
     }
     return list;
   }
@@ -313,8 +354,12 @@ class ComponentFitter {
       Series series;
       for (const profile::RunProfile* run : runs_) series.bytes.push_back(bytes_of(run->node_shared, c));
       if (!has_bytes(series)) continue;
-      model_.node_components.push_back(add(
-          {source.name + ", shared", source.kind, Pool::node_shared, source.transport}, series, Habit::node));
+      // A target pins the whole symmetric heap instead.
+      const Component component =
+          source.space == Space::reservation
+              ? Component{kOtherSymmetricPages, Kind::runtime, Pool::node_shared, true}
+              : Component{source.name + ", shared", source.kind, Pool::node_shared, source.transport};
+      model_.node_components.push_back(add(component, series, Habit::node));
     }
   }
 

@@ -11,6 +11,7 @@ namespace {
 /// One rank in one phase.
 struct Totals {
   Uncertain heap;
+  Uncertain symmetric;
   Uncertain resident;
   Uncertain mpi;
   Uncertain own;  ///< private and resident, without the imbalance
@@ -19,6 +20,7 @@ struct Totals {
 
   void add(const Component& component, const Uncertain& bytes) {
     if (component.pool == Pool::heap) heap.add(bytes);
+    if (component.pool == Pool::symmetric) symmetric.add(bytes);
     resident.add(bytes, component.touched);
     if (component.kind == Kind::mpi) mpi.add(bytes, component.touched);
     if (component.pool == Pool::files) {
@@ -83,7 +85,9 @@ Footprint footprint_at(const Model& model, const Point& point, const FootprintOp
     for (std::size_t p = 0; p < rank_class.phases.size(); ++p) {
       Totals totals = overheads;
       for (const std::size_t c : rank_class.phases[p].components) totals.add(model.components[c], bytes[c]);
-      footprint.scenarios.push_back({r, p, totals.heap.value(), totals.resident.value()});
+      footprint.scenarios.push_back(
+          {r, p, totals.heap.value(), totals.resident.value(), totals.symmetric.value()});
+      footprint.symmetric.raise_to(totals.symmetric);
       footprint.heap.raise_to(totals.heap);
       footprint.resident.raise_to(totals.resident);
       footprint.mpi.raise_to(totals.mpi);
@@ -109,7 +113,7 @@ Footprint footprint_at(const Model& model, const Point& point, const FootprintOp
   if (point.ranks_per_node == 0) footprint.node = {};
 
   std::ranges::stable_sort(footprint.scenarios, std::greater(), [](const Scenario& scenario) {
-    return std::pair(scenario.heap_bytes, scenario.resident_bytes);
+    return std::pair(scenario.heap_bytes + scenario.symmetric_bytes, scenario.resident_bytes);
   });
   return footprint;
 }

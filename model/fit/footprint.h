@@ -18,7 +18,7 @@ struct Share {
   Kind kind = Kind::application;
   Pool pool = Pool::heap;
   std::string law;
-  double bytes = 0;   ///< requested on the heap, resident elsewhere
+  double bytes = 0;   ///< requested on either heap, resident elsewhere
   double growth = 0;  ///< the bytes that it gains when the ranks double; negative if it shrinks
   bool exact = false;
   double misfit = 0;  ///< the law's largest relative error in any run
@@ -29,10 +29,12 @@ struct Scenario {
   std::size_t phase = 0;
   double heap_bytes = 0;
   double resident_bytes = 0;
+  double symmetric_bytes = 0;
 };
 
 struct Footprint {
   Uncertain heap;
+  Uncertain symmetric;
   Uncertain resident;
   Uncertain mpi;                    ///< resident, in the rank with the most
   Uncertain node;                   ///< 0 unless the ranks per node are known

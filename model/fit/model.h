@@ -27,9 +27,10 @@ enum class Pool {
   files,          ///< resident in each rank, but in the node once
   shared,         ///< what a rank has touched of shared segments
   node_shared,    ///< a node's shared segments
+  symmetric,      ///< requested from OpenSHMEM's symmetric heap
 };
-inline constexpr std::array<std::string_view, 6> kPoolNames{"heap",  "mapped", "private",
-                                                            "files", "shared", "node"};
+inline constexpr std::array<std::string_view, 7> kPoolNames{"heap",   "mapped", "private",  "files",
+                                                            "shared", "node",   "symmetric"};
 
 struct Component {
   std::string name;
@@ -81,6 +82,19 @@ struct Backtest {
   std::vector<HeldOut> checks{};
 };
 
+/// A scope, type or phase that the program named.
+struct Label {
+  std::string name;
+  std::string kind;
+  std::vector<Component> measures;  ///< named inclusive, exclusive or pool; those of one name add up
+};
+
+/// As it was in the runs.
+struct SymmetricHeap {
+  double reserved_bytes = 0;  ///< 0 if not seen
+  double spread = 1;          ///< the room that its blocks took, over their bytes
+};
+
 struct Model {
   std::string program;
   std::string mpi_library;
@@ -93,6 +107,8 @@ struct Model {
   ComponentList node_components;
   Term volume;                                        ///< the problem's size in the parameters
   std::optional<communication::Model> communication;  ///< if the runs show whom their ranks talk to
+  std::optional<SymmetricHeap> symmetric_heap;        ///< of an OpenSHMEM program
+  std::vector<Label> labels;
   std::optional<Backtest> backtest;
   /// The laws' error that the runs cannot show, as a log standard deviation at twice the largest run.
   double drift = 0;

@@ -68,12 +68,17 @@ class ModelParser {
     const Law size = law_in(root["problem_size"], text(root, "problem_size"));
     if (!size.summands.empty()) model_.volume = size.summands.front().term;
     for (const YAML::Node& component : list(root, "components"))
-      model_.components.push_back(parse_component(component));
+      model_.components.push_back(parse_component(component, model_.components.size()));
     for (const YAML::Node& rank_class : list(root, "classes", 1))
       model_.classes.push_back(parse_class(rank_class));
     if (const YAML::Node section = root["communication"])
       model_.communication = communication::parse_model(section);
     model_.node_components = ids(root, "node_components");
+    if (const YAML::Node heap = root["symmetric_heap"])
+      model_.symmetric_heap = {number(heap, "reserved", 0), number(heap, "spread", 1)};
+    if (root["labels"]) {
+      for (const YAML::Node& label : list(root, "labels")) model_.labels.push_back(parse_label(label));
+    }
     return std::move(model_);
   }
 
@@ -168,8 +173,8 @@ class ModelParser {
     return alternatives;
   }
 
-  Component parse_component(const YAML::Node& node) const {
-    if (number(node, "id", 0) != static_cast<double>(model_.components.size()))
+  Component parse_component(const YAML::Node& node, std::size_t id) const {
+    if (number(node, "id", 0) != static_cast<double>(id))
       refuse(node, "components must be numbered in order, from 0");
     Component component{text(node, "name"),
                         static_cast<Kind>(choice(node, "kind", kKindNames)),
@@ -187,6 +192,13 @@ class ModelParser {
       component.measured.push_back(parse_number(word).value_or(NAN));
     component.measured.resize(model_.runs.size(), NAN);
     return component;
+  }
+
+  Label parse_label(const YAML::Node& node) {
+    Label label{text(node, "name"), text(node, "kind"), {}};
+    for (const YAML::Node& measure : list(node, "measures", 1))
+      label.measures.push_back(parse_component(measure, label.measures.size()));
+    return label;
   }
 
   RankClass parse_class(const YAML::Node& node) {

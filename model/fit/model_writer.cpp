@@ -46,6 +46,14 @@ class ModelEmitter {
     std::size_t id = 0;
     list("components", model.components,
          [&](const Component& component) { emit(id++, component, model.runs.back().point); });
+    if (model.symmetric_heap) {
+      out_ << YAML::Key << "symmetric_heap" << YAML::Flow << YAML::BeginMap;
+      number("reserved", model.symmetric_heap->reserved_bytes);
+      number("spread", model.symmetric_heap->spread);
+      out_ << YAML::EndMap;
+    }
+    if (!model.labels.empty())
+      list("labels", model.labels, [&](const Label& label) { emit(label, model.runs.back().point); });
     entry("end", true);  // A file that was cut short may still be valid YAML.
     out_ << YAML::EndMap;
     return kPreamble + std::string(out_.c_str()) + "\n";
@@ -114,6 +122,15 @@ class ModelEmitter {
       out_ << YAML::EndMap;
     });
     numbers("overheads", rank_class.overheads);
+    out_ << YAML::EndMap;
+  }
+
+  void emit(const Label& label, const Point& largest) {
+    out_ << YAML::BeginMap;
+    text("name", label.name);
+    entry("kind", label.kind);
+    std::size_t id = 0;
+    list("measures", label.measures, [&](const Component& measure) { emit(id++, measure, largest); });
     out_ << YAML::EndMap;
   }
 

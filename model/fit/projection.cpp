@@ -150,7 +150,8 @@ Uncertain Projection::bytes_of(std::size_t index) const {
   std::ranges::sort(outcomes, {}, &Outcome::bytes);
 
   // A variable that the runs never varied may multiply any of the application's memory, or none of it.
-  const double unvaried = component.kind == Kind::application ? size_ratio_ * thread_ratio_ : 1;
+  const double unvaried =
+      component.kind == Kind::application || component.kind == Kind::shmem ? size_ratio_ * thread_ratio_ : 1;
   const double as_run = staircase.allocated(component.estimate.median_law(target_).at(target_));
   const double lowest = std::log(std::min(as_run, as_run * unvaried) / central);
   const double highest = std::log(std::max(as_run, as_run * unvaried) / central);

@@ -52,6 +52,7 @@ system::Traffic traffic_for(const fit::Model& model, const Target& target, const
   } else {
     communication::override_peers(traffic, kStencilNeighbours + std::ceil(std::log2(point.ranks)));
   }
+  if (model.symmetric_heap) communication::override_peers(traffic, point.ranks - 1);
   if (target.peers) communication::override_peers(traffic, static_cast<double>(*target.peers));
   return traffic;
 }
@@ -63,6 +64,7 @@ const PeerLaw* best_law(const fit::Model& model) {
 
 std::string origin_of_peers(const fit::Model& model, const Target& target) {
   if (target.peers) return "as --peers says";
+  if (model.symmetric_heap) return "all, since Open MPI's OpenSHMEM connects every PE as it starts";
   if (!model.communication)
     return "assumed: a 3-D stencil and a reduction tree, as the runs show no peers. --peers sets it";
   return fmt::format("fitted as {}, with the target's collectives", model.communication->describe_peers());
@@ -75,7 +77,8 @@ void cover(system::Amount& amount, const system::Amount& other) {
 
 void cover_other_laws(const fit::Model& model, const Target& target, const Job& job,
                       const system::System& system, MpiOverhead& overhead) {
-  if (target.peers || !model.communication || model.communication->peers.size() < 2) return;
+  if (target.peers || model.symmetric_heap || !model.communication || model.communication->peers.size() < 2)
+    return;
   const std::vector<PeerLaw>& laws = model.communication->peers;
   const std::int64_t ranks = std::llround(job.point.ranks);
   const auto [fewest, most] =
@@ -127,7 +130,7 @@ MpiOverhead estimate_mpi_overhead(const fit::Model& model, const Target& target,
 }
 
 std::optional<double> peers_as_traced(const fit::Model& model, const Target& target, const Job& job) {
-  if (!model.communication && !target.peers) return std::nullopt;
+  if (!model.communication && !model.symmetric_heap && !target.peers) return std::nullopt;
   system::MpiStack stack;
   stack.library = model.traced_library();
   return traffic_for(model, target, job, stack, best_law(model)).peers.total();
@@ -145,6 +148,7 @@ fit::Model without_replaced_mpi(fit::Model model, const system::System& system) 
   }
   const double kept_share = std::min(1.0, kMostStartUpBytes / std::max(start_up, 1.0));
   for (fit::Component& component : model.components) {
+    if (component.pool == fit::Pool::symmetric) component.touched = 0;  // The whole heap is added instead.
     // A calibration measured the library's start-up along with its transport.
     if (makes_communicators(component) || (is_start_up(component) && system.calibration)) {
       component.transport = true;

@@ -36,6 +36,10 @@ Prediction assess(const fit::Model& model, const Target& target, fit::Footprint&
     prediction.transport = estimate_mpi_overhead(model, target, *target.system, prediction.job);
     add_mpi_overhead(*prediction.transport, footprint, prediction.components);
   }
+  if (model.symmetric_heap) {
+    prediction.symmetric_heap =
+        size_symmetric_heap(*model.symmetric_heap, target, prediction.job, footprint, prediction.components);
+  }
   prediction.connected_peers = prediction.transport ? prediction.transport->peers.total()
                                                     : peers_as_traced(model, target, prediction.job);
   prediction.resident = footprint.resident.figure();
@@ -95,6 +99,8 @@ std::vector<std::string> warnings_for(const fit::Model& model, const Target& tar
         "The runs measured only the heap, so a node's figure leaves out code, static data and stacks, and "
         "errs low.");
   }
+  if (const auto warning = prediction.symmetric_heap ? prediction.symmetric_heap->warning() : std::nullopt)
+    warnings.push_back(*warning);
   if (!target.system) return warnings;
 
   if (model.from_tables || std::ranges::any_of(model.components, &fit::Component::past_traces)) {
@@ -139,7 +145,9 @@ Prediction predict(const fit::Model& traced, const Target& target) {
                     std::back_inserter(prediction.components));
   std::ranges::stable_sort(prediction.components, std::greater(), &fit::Share::bytes);
 
-  const double transport_heap = footprint.heap.value() - footprint.scenarios.front().heap_bytes;
+  const double transport_heap =
+      footprint.heap.value() -
+      std::ranges::max(footprint.scenarios, {}, &fit::Scenario::heap_bytes).heap_bytes;
   for (const fit::Scenario& scenario : footprint.scenarios) {
     const fit::RankClass& rank_class = model.classes[scenario.rank_class];
     prediction.scenarios.push_back(

@@ -3,6 +3,7 @@
 
 #include "model/fit/footprint.h"
 #include "model/predict/mpi_overhead.h"
+#include "model/predict/symmetric_heap.h"
 #include "model/predict/target.h"
 
 namespace wm::predict {
@@ -30,6 +31,7 @@ struct Prediction {
   std::optional<fit::Figure> node;
   std::optional<double> connected_peers;  ///< of the busiest rank
   std::optional<MpiOverhead> transport;   ///< on a target system
+  std::optional<SymmetricHeap> symmetric_heap;
   std::vector<fit::Share> components;     ///< of the first scenario, largest first
   std::vector<Scenario> scenarios;        ///< the peak first
   std::optional<double> peak_from_ranks;  ///< if another scenario is the peak at the traced scale

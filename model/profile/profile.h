@@ -6,6 +6,8 @@
 
 #include "model/communication/observation.h"
 #include "model/profile/attribution.h"
+#include "model/profile/labels.h"
+#include "model/profile/symmetric.h"
 
 namespace wm::profile {
 
@@ -47,6 +49,8 @@ struct RunProfile {
   std::vector<Step> node_shared;  ///< the fullest node's resident bytes of each shared component
   std::optional<communication::Observation> communication;
   std::vector<Step> parts;  ///< of the peak, where a table has components
+  LabelPeaks labels;
+  std::optional<SymmetricUse> symmetric;  ///< the same in all PEs, since its calls are collective
 };
 
 struct Profiles {

@@ -93,7 +93,8 @@ class RankReducer {
       changes.clear();
       for (; next < moment.end; ++next) {
         const std::uint32_t component = component_of_site_[history.changes[next].site];
-        if (components_[component].space == Space::heap || components_[component].space == Space::mapped)
+        const Space space = components_[component].space;
+        if (space == Space::heap || space == Space::mapped || space == Space::symmetric)
           changes[component] += static_cast<double>(history.changes[next].bytes);
       }
       if (rose && std::ranges::any_of(changes, [](const auto& change) { return change.second < 0; }))
@@ -174,11 +175,16 @@ struct ReducedRank {
   RankProfile profile;
   TouchedShares touched;
   std::vector<trace::Segment> segments;
+  std::vector<trace::LabelPeaks> labels;
+  std::optional<SymmetricUse> symmetric;
 };
 
 void fields(auto& io, ReducedRank& rank) {
+  using trace::LabelPeaks;
   using trace::Segment;
-  io(rank.profile, rank.touched);
+  io(rank.profile, rank.touched, rank.symmetric);
+  io.columns(rank.labels, &LabelPeaks::label, &LabelPeaks::first_us, &LabelPeaks::inclusive_bytes,
+             &LabelPeaks::exclusive_bytes, &LabelPeaks::pool_bytes);
   io.columns(rank.segments, &Segment::identity, &Segment::site, &Segment::node_resident_bytes);
 }
 
@@ -199,6 +205,15 @@ RunProfile describe_run(const trace::Reader& trace) {
   return run;
 }
 
+/// The pages of symmetric blocks are counted with the blocks, and not again with the segments that hold them.
+void take_out_blocks(std::vector<Step>& shared, const std::vector<Component>& components,
+                     double block_bytes) {
+  for (Step& step : shared) {
+    if (components[step.component].space == Space::reservation)
+      step.bytes = std::max(step.bytes - block_bytes, 0.0);
+  }
+}
+
 void add_ranks(const trace::Reader& trace, const std::vector<Component>& components,
                const std::vector<std::uint32_t>& component_of_site, TouchedShares& touched, RunProfile& run) {
   std::map<std::uint32_t, std::uint32_t> first_ranks;
@@ -206,27 +221,39 @@ void add_ranks(const trace::Reader& trace, const std::vector<Component>& compone
 
   const RankReducer reducer(components, component_of_site);
   NodeSegments segments;
+  LabelPeakFinder labels;
   const std::vector<std::size_t> chosen = ranks_to_read(trace.ranks());
   const auto reduce = [&](std::size_t i) {
     const trace::RankHistory history = trace.history(chosen[i]);
     ReducedRank rank{reducer.reduce(trace.ranks()[chosen[i]], history), TouchedShares(components.size()),
-                     history.segments};
+                     history.segments, history.labels, symmetric_use(trace.definitions(), history)};
     rank.touched.add(history, component_of_site);
     return rank;
   };
   parallel::map_in_order(chosen.size(), reduce, [&](std::size_t i, ReducedRank rank) {
     const trace::RankSummary& summary = trace.ranks()[chosen[i]];
     rank.profile.first_on_node = first_ranks[summary.host] == summary.rank;
+    labels.add(chosen[i], rank.labels);
+    if (rank.symmetric) {
+      take_out_blocks(rank.profile.shared, components, static_cast<double>(rank.symmetric->touched_bytes));
+      if (!run.symmetric || rank.symmetric->touched_bytes > run.symmetric->touched_bytes)
+        run.symmetric = rank.symmetric;
+    }
     run.rank_profiles.push_back(std::move(rank.profile));
     touched.add(rank.touched);
     segments.add(summary.host, rank.segments);
   });
+  run.labels = labels.finish(trace, components, component_of_site);
   for (std::uint32_t component = 0; component < components.size(); ++component) {
-    if (components[component].space != Space::shared) continue;
+    if (components[component].space != Space::shared && components[component].space != Space::reservation)
+      continue;
     const std::int64_t bytes =
         segments.fullest_node([&](std::uint32_t site) { return component_of_site[site] == component; });
     run.node_shared.push_back({component, static_cast<double>(bytes)});
   }
+  if (run.symmetric)
+    take_out_blocks(run.node_shared, components,
+                    run.ranks_per_node * static_cast<double>(run.symmetric->touched_bytes));
 }
 
 }  // namespace

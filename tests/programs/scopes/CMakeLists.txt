@@ -15,3 +15,5 @@ add_library(lookalike SHARED lookalike.c)
 add_library(sma SHARED sma.c)
 add_test_program(other_shmem other_shmem.c sma)
 add_test_program(not_shmem not_shmem.c lookalike)
+
+add_test_program(flood flood.cpp)

@@ -8,7 +8,7 @@ static int rank;
 static int ranks;
 
 SITE void* make_field(size_t bytes) { return touch(malloc(bytes), bytes); }
-SITE void* make_table(size_t bytes) { return touch(malloc(bytes), bytes); }
+SITE void* make_table(size_t bytes) { return touch(calloc(1, bytes), bytes); }
 
 static void with_ranks(UNUSED_ARGUMENT) {
   if (rank == 0) wm_parameter("cells", 1 << 20);

@@ -172,6 +172,15 @@ static void named(const char* name) {
   wm_scope_end(name);
 }
 
+// Allocates until the file `stop` appears, and prints a dot each time.
+static void steady(UNUSED_ARGUMENT) {
+  while (access("stop", F_OK) != 0) {
+    free(keep(malloc(MIB)));
+    usleep(5000);
+    CHECK(write(STDOUT_FILENO, ".", 1) == 1);
+  }
+}
+
 int main(int count, char** arguments) {
   const Scenario scenarios[] = {{"nested", nested},
                                 {"hidden_peak", hidden_peak},
@@ -184,6 +193,7 @@ int main(int count, char** arguments) {
                                 {"mismatched", mismatched},
                                 {"limits", limits},
                                 {"named", named},
+                                {"steady", steady},
                                 {NULL, NULL}};
   return run_scenario(scenarios, count, arguments);
 }

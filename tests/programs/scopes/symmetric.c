@@ -11,7 +11,7 @@ SITE void* by_plain_call(void) { return keep(shmem_malloc(1 * MIB)); }
 SITE void* by_zeroing(void) { return keep(shmem_calloc(2, MIB)); }
 SITE void* by_align(void) { return keep(shmem_align(4096, 3 * MIB)); }
 SITE void* by_hint(void) { return keep(shmemx_malloc_with_hint(4 * MIB, 0)); }
-SITE void* by_old_name(void) { return keep(shmalloc(5 * MIB)); }
+SITE void* by_old_call(void) { return keep(shmalloc(5 * MIB)); }
 SITE void* by_old_align(void) { return keep(shmemalign(4096, 6 * MIB)); }
 SITE void* then_resized(void) { return keep(shmem_realloc(NULL, 100)); }
 SITE void* then_resized_by_old_name(void) { return keep(shrealloc(NULL, 100)); }
@@ -26,11 +26,11 @@ static void every_call(UNUSED_ARGUMENT) {
   shmem_realloc(then_freed(), 0);
   CHECK(too_much() == NULL);
   CHECK(shmem_realloc(then_resized(), 7 * MIB) && shrealloc(then_resized_by_old_name(), 8 * MIB));
-  CHECK(by_zeroing() && by_align() && by_hint() && by_old_name() && by_old_align() && by_plain_call());
+  CHECK(by_zeroing() && by_align() && by_hint() && by_old_call() && by_old_align() && by_plain_call());
 }
 
 SITE char* make_mailbox(size_t bytes) { return touch(shmem_malloc(bytes), bytes); }
-SITE char* make_grid(size_t bytes) { return touch(shmem_malloc(bytes), bytes); }
+SITE char* make_grid(size_t bytes) { return touch(shmem_align(64, bytes), bytes); }
 
 // A slot for every PE, and a grid of this many MiB.
 static void mailbox(const char* grid_mib) {

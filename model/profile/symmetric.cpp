@@ -1,0 +1,31 @@
+#include "model/profile/symmetric.h"
+
+#include <algorithm>
+
+namespace wm::profile {
+
+std::optional<SymmetricUse> symmetric_use(const trace::Definitions& definitions,
+                                          const trace::RankHistory& history) {
+  if (!history.symmetric.exists) return std::nullopt;
+  std::vector<double> touched_shares(definitions.sites.size(), 1);
+  for (const trace::SiteDetail& detail : history.details)
+    touched_shares[detail.site] = static_cast<double>(detail.touched_per_mille) / trace::SiteDetail::kWhole;
+
+  SymmetricUse use{history.symmetric.reserved_bytes, 0, 0, history.symmetric.extent_bytes};
+  std::int64_t live = 0;
+  double touched = 0;
+  std::size_t next = 0;
+  for (const trace::Moment& moment : history.moments) {
+    for (; next < moment.end; ++next) {
+      const trace::Change& change = history.changes[next];
+      if (definitions.sites[change.site].space != trace::Space::symmetric) continue;
+      live += change.bytes;
+      touched += touched_shares[change.site] * static_cast<double>(change.bytes);
+    }
+    use.peak_bytes = std::max(use.peak_bytes, live);
+    use.touched_bytes = std::max(use.touched_bytes, static_cast<std::int64_t>(touched));
+  }
+  return use;
+}
+
+}  // namespace wm::profile
