@@ -175,13 +175,15 @@ def long_lammps_workload(bench: Bench) -> str:
 
 
 def applications(bench: Bench) -> None:
-    print("CPU time of one rank, untraced and traced at the same time")
+    print("CPU time of one rank, untraced and traced at the same time on one core")
     bench.run_job(["hypre_amg", "1", "8"], False)  # Compiles the driver.
+    # Taking turns on one core, both meet the same caches, clock speed and neighbours.
+    one_core = ["--", "taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
     for label, workload in (("LAMMPS", [long_lammps_workload(bench), "1", str(LAMMPS_EDGE)]),
                             ("hypre", ["hypre_amg", "1", str(HYPRE_EDGE)])):
         for _ in range(bench.repeats):
             with ThreadPoolExecutor() as pool:
-                jobs = [pool.submit(bench.run_job, workload, traced) for traced in (False, True)]
+                jobs = [pool.submit(bench.run_job, [*workload, *one_core], traced) for traced in (False, True)]
             untraced, traced = (job.result().cpu_seconds for job in jobs)
             print(f"  {label}: {untraced:.1f} s, {traced:.1f} s ({traced / untraced - 1:+.1%})", flush=True)
 
