@@ -87,10 +87,11 @@ std::vector<PeerLaw> fit_peers(std::vector<PeerSample> samples) {
       PeerLaw law{&topology, scale, scale};
       if (largest.most < static_cast<double>(largest.ranks - 1) || law.most(largest.ranks) < largest.most)
         law.most_scale = largest.most / topology.most_peers(largest.ranks);
-      const double cost = error_of(law, samples) + (scale == 1 ? 0 : kPriceOfAScale);
+      const double cost = error_of(law, samples) + (scale == 1 || is_dense ? 0 : kPriceOfAScale);
       if (cost < best.first) best = {cost, law};
     }
-    // Runs in which everyone talks to everyone show no limit, so none is assumed.
+    // Runs in which everyone talks to everyone show no limit, so none is assumed. Nor do they rule one out:
+    // multigrid's coarse levels reach every rank of a small job.
     best.first = is_dense && topology.name == "all-to-all" ? 0 : std::round(best.first * 1e6) / 1e6 + 1e-6;
     fitted.push_back(best);
   }

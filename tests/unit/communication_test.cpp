@@ -47,6 +47,7 @@ TEST(PeerFit, APencilGrowsAsTheRootAndAllToAllAsTheCount) {
   EXPECT_EQ(busiest(fit_communication(runs_with({{8, 4, 4}, {16, 6, 6}, {32, 10, 10}})), 65536), 510);
   const Model dense = fit_communication(runs_with({{8, 7, 7}, {16, 15, 15}, {32, 31, 31}}));
   EXPECT_EQ(busiest(dense, 65536), 65535);
+  EXPECT_TRUE(std::ranges::any_of(dense.peers, [](const PeerLaw& law) { return law.most(65536) < 100; }));
   EXPECT_EQ(busiest(dense, 100'000'000), 99'999'999);
 }
 
