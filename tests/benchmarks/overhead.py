@@ -25,8 +25,8 @@ JEMALLOC = "libjemalloc.so.2"
 MIB = 1 << 20
 PAIRS = 20_000_000
 LAMMPS_EDGE = 30
-LAMMPS_STEPS = 1200
-HYPRE_EDGE = 200
+LAMMPS_STEPS = 480
+HYPRE_EDGE = 216
 
 LAUNCHERS = {
     "openmpi": "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader "

@@ -1,7 +1,7 @@
 // One site's live bytes, and how closely the site needs watching.
 //
 // A site is counted exactly until it proves hot, in one of two ways. If it holds very many blocks, the
-// sampling interval follows its size and the error stays near half a percent. If it frees many more small
+// sampling interval follows its size and the error stays near one percent. If it frees many more small
 // blocks than it ever held, the interval doubles: quickly to 128 KiB, and slowly on to 512 KiB.
 //
 // A peak taken over noisy samples would grow with run time and with the number of ranks. So a churning
@@ -19,7 +19,7 @@ class Estimate {
  public:
   /// The sampling interval in bytes, or 0 for exact counting. `allowance` frees are always counted exactly.
   std::uint32_t interval(std::uint32_t allowance, std::uint64_t block_bytes) const {
-    std::uint64_t bytes = blocks_ > kExactBlocks + allowance ? (exact_ + sampled_) / kExactBlocks : 0;
+    std::uint64_t bytes = blocks_ > kExactBlocks + allowance ? (exact_ + sampled_) / kIntervalsPerSite : 0;
     if (is_churning(allowance)) {
       const std::uint32_t samples = frees_ - exact_frees(allowance);
       const std::uint32_t doublings = std::min(samples / 64, 8U) + std::min(samples / 2048, 2U);
@@ -60,7 +60,9 @@ class Estimate {
   }
 
  private:
-  static constexpr std::uint32_t kExactBlocks = 16384;
+  static constexpr std::uint32_t kExactBlocks = 8192;
+  /// More would crowd the filter of tracked addresses, and send most frees the slow way.
+  static constexpr std::uint32_t kIntervalsPerSite = 2048;
   static constexpr std::uint32_t kLargeBlocksPerSample = 32;
   static constexpr std::uint64_t kMaxLargeInterval = 4 << 20;
   static constexpr std::uint32_t kManyFrees = 1U << 31;
