@@ -49,6 +49,7 @@ class Tool:
 @dataclass
 class Usage:
     cpu_seconds: float
+    system_seconds: float
     wall_seconds: float
     peak_resident_bytes: int
     output: str
@@ -77,7 +78,8 @@ class Bench:
             process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode != 0 or "cannot be preloaded" in output or "<jemalloc>" in output:
             sys.exit(f"{' '.join(command)} failed:\n{output}")
-        return Usage(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss * 1024, output)
+        return Usage(usage.ru_utime + usage.ru_stime, usage.ru_stime, time.monotonic() - start,
+                     usage.ru_maxrss * 1024, output)
 
     def run_job(self, workload: list[str], traced: bool) -> Usage:
         ranks_get = " ".join(f"{name}={value}" for name, value in self.tracing.items()) if traced else ""
@@ -184,8 +186,10 @@ def applications(bench: Bench) -> None:
         for _ in range(bench.repeats):
             with ThreadPoolExecutor() as pool:
                 jobs = [pool.submit(bench.run_job, [*workload, *one_core], traced) for traced in (False, True)]
-            untraced, traced = (job.result().cpu_seconds for job in jobs)
-            print(f"  {label}: {untraced:.1f} s, {traced:.1f} s ({traced / untraced - 1:+.1%})", flush=True)
+            untraced, traced = (job.result() for job in jobs)
+            print(f"  {label}: {untraced.cpu_seconds:.1f} s, {traced.cpu_seconds:.1f} s "
+                  f"({traced.cpu_seconds / untraced.cpu_seconds - 1:+.1%}), of which in the kernel "
+                  f"{untraced.system_seconds:.1f} s, {traced.system_seconds:.1f} s", flush=True)
 
 
 def start_up(bench: Bench) -> None:

@@ -96,11 +96,13 @@ class Schedule {
     note_cpu_time();
     if (std::uint64_t& limit = store::process().memory_limit_bytes; limit == 0) limit = find_memory_limit();
     const std::uint64_t now = now_us();
-    if (now >= next_probe_us_) {
+    if (is_probe_due(now)) {
       const std::uint64_t before = cpu_us(CLOCK_THREAD_CPUTIME_ID);
       resident::probe();
       const std::uint64_t cost = cpu_us(CLOCK_THREAD_CPUTIME_ID) - before;
-      next_probe_us_ = now + std::max(std::min(now / 2, kFlushGapUs), cost * kRestPerProbeTime);
+      probe_rest_us_ = cost * kRestPerProbeTime;
+      next_probe_us_ = now + std::max(std::min(now / 2, kFlushGapUs), probe_rest_us_);
+      probed_at_cpu_us_ = store::process().cpu_us;
     }
     if (const Progress latest = progress(); is_flush_due(latest, now) || watchers::want_flush()) {
       if (next_flush_us_ == kFirstFlushUs) store::sweep_live_directory();
@@ -113,6 +115,13 @@ class Schedule {
   }
 
  private:
+  /// The rest is counted in the program's CPU time, since ranks may share a core. One that sleeps gets its
+  /// turn later.
+  bool is_probe_due(std::uint64_t now) const {
+    const bool has_worked = store::process().cpu_us >= probed_at_cpu_us_ + probe_rest_us_;
+    return now >= next_probe_us_ + (has_worked ? 0 : 8 * probe_rest_us_);
+  }
+
   /// A leap in memory does not wait, since it may be what gets the job killed. There can only be a few.
   bool is_flush_due(Progress latest, std::uint64_t now) const {
     if (latest.peak_bytes > flushed_.peak_bytes + flushed_.peak_bytes / 4 + kLeapBytes) return true;
@@ -120,6 +129,8 @@ class Schedule {
   }
 
   std::uint64_t next_probe_us_ = 0;
+  std::uint64_t probe_rest_us_ = 0;
+  std::uint64_t probed_at_cpu_us_ = 0;
   std::uint64_t next_flush_us_ = kFirstFlushUs;
   Progress flushed_{};
 };
