@@ -26,7 +26,7 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (rank == 1) MPI_Send(&message, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
-  for (int round = atoi(argv[1]); round > 0; --round) {
+  for (long round = strtol(argv[1], NULL, 10); round > 0; --round) {
     MPI_Probe(1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     counted_round(1 - rank, strcmp(argv[2], "immediate") == 0);
   }

@@ -60,7 +60,8 @@ bool follow(Caller caller, std::uint32_t max_depth, Stack& stack) {
   bool whole = true;
   for (Caller at = caller; depth < max_depth;) {
     const KnownFrame* frame = set_of(at);
-    if (!is(*frame, at) && !is(*++frame, at)) {
+    if (!is(*frame, at)) ++frame;
+    if (!is(*frame, at)) {
       whole = false;
       break;
     }
@@ -159,9 +160,11 @@ void outline(Stack& stack, std::uint32_t outer_depth) {
   format::Location* const frames = stack.frames.data();
   format::Location* const outer = frames + stack.depth - outer_depth;
   format::Location* kept = outer;
-  for (format::Location* frame = outer; frame-- != frames;) {
-    if (std::ranges::find(kept, outer, format::module_of(*frame), format::module_of) == outer)
-      *--kept = *frame;
+  for (std::size_t i = stack.depth - outer_depth; i > 0; --i) {
+    const format::Location frame = frames[i - 1];
+    if (std::ranges::find(kept, outer, format::module_of(frame), format::module_of) != outer) continue;
+    --kept;
+    *kept = frame;
   }
   stack.depth = std::shift_left(frames, frames + stack.depth, kept - frames) - frames;
 }
