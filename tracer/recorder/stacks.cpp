@@ -175,7 +175,8 @@ void lay_trail(Caller caller, Trail& trail) {
   Caller at = caller;
   for (trail.length = 0; trail.length < trail.steps.size();) {
     const KnownFrame* frame = set_of(at);
-    if (!is(*frame, at) && !is(*++frame, at)) return;
+    if (!is(*frame, at)) ++frame;
+    if (!is(*frame, at)) return;
     if (frame->size == kOutermost) {
       trail.start = caller;
       return;
