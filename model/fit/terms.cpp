@@ -1,6 +1,7 @@
 #include "model/fit/terms.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace wm::fit {
 namespace {
@@ -51,10 +52,18 @@ class TermList {
   /// Halos on the process grid that the rank count really gives.
   void add_grid(double odds) {
     const Term whole = volume_.per_rank ? volume_.term * of(Variable::ranks) : volume_.term;
-    add(power(whole, kTwoThirds) * of(Variable::faces_3d), 0.3 * odds);
-    add(power(whole, kTwoThirds) * of(Variable::inner_faces_3d), 0.3 * odds);
-    add(power(whole, kThird) * of(Variable::inner_edges_3d), 0.2 * odds);
-    add(power(whole, kHalf) * of(Variable::faces_2d), 0.03 * odds);
+    // At 2, 4 and 6 ranks the inner faces are all the same, and must not pass for a constant that shrinks.
+    const auto add_halo = [&](const Term& term, double own_odds) {
+      const double first = term.at(points_.front());
+      const auto differs = [&](const Point& point) {
+        return std::abs(term.at(point) - first) > 1e-9 * first;
+      };
+      add(term, own_odds * (std::ranges::any_of(points_, differs) ? 1 : 0.05));
+    };
+    add_halo(power(whole, kTwoThirds) * of(Variable::faces_3d), 0.3 * odds);
+    add_halo(power(whole, kTwoThirds) * of(Variable::inner_faces_3d), 0.3 * odds);
+    add_halo(power(whole, kThird) * of(Variable::inner_edges_3d), 0.2 * odds);
+    add_halo(power(whole, kHalf) * of(Variable::faces_2d), 0.03 * odds);
     add(of(Variable::neighbours_3d), 0.1 * odds);
   }
 

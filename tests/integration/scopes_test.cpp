@@ -228,6 +228,10 @@ TEST_F(OpenShmem, PredictsAMailboxAndSizesTheHeap) {
                   measured.at("nodes").at(0).at("physical_bytes").get<double>(),
               1, 0.1);
 
+  succeed("wmpredict fit p2.wm p4.wm p6.wm -o three.yaml");
+  EXPECT_NEAR(held_mib(json_of("wmpredict extrapolate --model three.yaml --cores 4096 --json"), "make_grid"),
+              32, 0.02 * 32);
+
   // The plan's own lines give a heap that holds the job, and that is no longer the default.
   const std::string batch = json_of("wmpredict plan --cores 8 --json").at("batch_script");
   EXPECT_THAT(batch, HasSubstr("export SHMEM_SYMMETRIC_SIZE="));
