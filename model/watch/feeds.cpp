@@ -93,7 +93,8 @@ std::optional<Reading> Feeds::read(const std::string& name, std::uint64_t next) 
     reading.pulses.resize(std::min<std::uint64_t>({end - first, ring - first % ring, Reading::kMostPulses}));
     if (!part.read(Table::pulses, first % ring, reading.pulses)) return std::nullopt;
   }
-  // A live file changes while it is read.
+  // A live file changes while it is read: an older pulse has yet to be replaced, and a newer one is a loss.
+  if (!reading.pulses.empty() && reading.pulses.front().number < first) return std::nullopt;
   const std::size_t count = reading.pulses.size();
   std::erase_if(reading.pulses,
                 [&](const Pulse& pulse) { return pulse.number - first >= count || !is_sound(pulse); });
