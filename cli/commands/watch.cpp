@@ -49,7 +49,7 @@ class WatchCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.text("run", "", run_,
+    options.text("trace", "", run_,
                  "What was given to trace -o, or the run's directory (default: the one here)");
     options.size("--node-memory", limits_.node_bytes,
                  "A node's limit (default: what its kernel allows the job)");
