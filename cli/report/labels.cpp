@@ -31,6 +31,7 @@ std::vector<Item> largest_of(std::vector<Item> items, Size size) {
   order.resize(kShownRows);
   std::ranges::sort(order);
   std::vector<Item> kept;
+  kept.reserve(order.size());
   for (const std::size_t i : order) kept.push_back(std::move(items[i]));
   return kept;
 }

@@ -26,7 +26,8 @@ struct Gauge {
   }
   /// At the present rate.
   std::optional<double> seconds_to_limit() const {
-    return limit && bytes_per_second > 0 ? std::optional(*headroom() / bytes_per_second) : std::nullopt;
+    return limit && bytes_per_second > 0 ? std::optional(headroom().value_or(0) / bytes_per_second)
+                                         : std::nullopt;
   }
 };
 

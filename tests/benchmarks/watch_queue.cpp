@@ -49,7 +49,7 @@ void measure(const fs::path& directory, const char* scenario, watch::ReadOrder o
 
 }  // namespace
 
-int main() {
+int main() try {
   const fs::path directory = fs::temp_directory_path() / fmt::format("wmpredict-watch-queue-{}", getpid());
   fmt::print("{:<22} {:<14} {:>9} {:>10} {:>10} {:>10} {:>6}\n", "job", "order", "budget", "samples", "queue",
              "coarsened", "CPU s");
@@ -64,4 +64,7 @@ int main() {
     fs::remove_all(directory);
   }
   return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

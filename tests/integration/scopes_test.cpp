@@ -6,8 +6,6 @@
 namespace wm::test {
 namespace {
 
-const std::string kSubjects = "$PROGRAMS/scopes/";
-
 json named(const json& list, const std::string& name) {
   for (const json& item : list) {
     if (item.at("name") == name) return item;
@@ -18,7 +16,7 @@ json named(const json& list, const std::string& name) {
 
 class Scopes : public TracingTest {
  protected:
-  json labelled(const std::string& scenario) const { return traced(kSubjects + "labelled " + scenario); }
+  json labelled(const std::string& scenario) const { return traced("$PROGRAMS/scopes/labelled " + scenario); }
 
   static double mib(const json& run, const std::string& name, const char* measure = "inclusive",
                     const char* figure = "peak_bytes") {
@@ -84,7 +82,7 @@ TEST_F(Scopes, GivePhasesTheirPeaks) {
 }
 
 TEST_F(Scopes, SetParametersUnlessTheCommandLineDid) {
-  const Result result = shell("$TRACE --param order=5 -- " + kSubjects + "labelled parameters");
+  const Result result = shell("$TRACE --param order=5 -- $PROGRAMS/scopes/labelled parameters");
   EXPECT_EQ(analysis().at("parameters"), json({{"cells", 4096}, {"order", 5}}));
   for (const char* warning :
        {"set order to 3, but --param says 5", "'no good', 1) was left out", "'negative', -1) was left out"})
@@ -92,7 +90,7 @@ TEST_F(Scopes, SetParametersUnlessTheCommandLineDid) {
 }
 
 TEST_F(Scopes, WarnOfAMismatchedEndAndRunOn) {
-  const Result result = succeed(script("$TRACE -- " + kSubjects + "labelled mismatched"));
+  const Result result = succeed(script("$TRACE -- $PROGRAMS/scopes/labelled mismatched"));
   EXPECT_EQ(result.out, "ran on\n");
   EXPECT_THAT(result.words(), HasSubstr("ended 'typo' while the scope 'inner' was open"));
   EXPECT_THAT(result.words(), HasSubstr("ended 'never begun' while nothing was open"));
@@ -117,7 +115,7 @@ TEST_F(Scopes, KeepNamesAsText) {
 }
 
 TEST_F(Scopes, HaveGuardsInCpp) {
-  const json run = traced(kSubjects + "guards");
+  const json run = traced("$PROGRAMS/scopes/guards");
   EXPECT_EQ(mib(run, "before main"), 1);
   EXPECT_NEAR(mib(run, "Cell", "inclusive", "live_bytes"), 2, 0.01);
   EXPECT_NEAR(mib(run, "solver/refine"), 2, 0.01);
@@ -152,8 +150,9 @@ TEST_F(Scopes, NeedNoTracerAndNoLibrary) {
 }
 
 TEST_F(Scopes, GetLawsThroughToTheReport) {
-  succeed(script("for n in 2 3 4 6; do wmpredict trace -o p$n.wm -- $MPIRUN -np $n " + kSubjects +
-                 "growing with_ranks || exit; done"));
+  succeed(
+      script("for n in 2 3 4 6; do wmpredict trace -o p$n.wm -- $MPIRUN -np $n $PROGRAMS/scopes/growing "
+             "with_ranks || exit; done"));
   EXPECT_THAT(succeed("wmpredict fit p*.wm").words(), HasSubstr("scope solver/halo exact 4.00 KiB * P"));
   const json job = json_of("wmpredict extrapolate --cores 4096 --json");
   const auto bytes = [&](const char* name, const char* measure) {
@@ -177,7 +176,7 @@ class OpenShmem : public TracingTest {
     return "oshrun --allow-run-as-root --oversubscribe --bind-to none --mca oob_tcp_if_include lo --mca btl "
            "self,vader "
            "--mca mpi_yield_when_idle 1 --mca memory ^patcher -x UCX_TLS=self,sm -x UCX_NET_DEVICES=lo " +
-           options + " " + kSubjects + "symmetric " + scenario;
+           options + " $PROGRAMS/scopes/symmetric " + scenario;
   }
 };
 
@@ -241,14 +240,14 @@ TEST_F(OpenShmem, PredictsAMailboxAndSizesTheHeap) {
 }
 
 TEST_F(OpenShmem, TracesCallsThatDebiansLibraryLacks) {
-  const json run = traced(kSubjects + "other_shmem");
+  const json run = traced("$PROGRAMS/scopes/other_shmem");
   EXPECT_EQ(held_mib(run, "with_hints"), 1);
   EXPECT_EQ(held_mib(run, "then_moved"), 4);
   EXPECT_EQ(run.at("symmetric_heap").at("peak_bytes"), 5 * kMebibyte);
 }
 
 TEST_F(OpenShmem, LeavesAnUnrelatedLibraryWithItsNamesAlone) {
-  EXPECT_EQ(traced(kSubjects + "not_shmem").at("symmetric_heap"), nullptr);
+  EXPECT_EQ(traced("$PROGRAMS/scopes/not_shmem").at("symmetric_heap"), nullptr);
 }
 
 class Watch : public TracingTest {
@@ -273,14 +272,14 @@ class Watch : public TracingTest {
 
   /// A real process in a job whose generated rank 0 has stalled, and a watcher that may pause it.
   static std::string stalled_job(const std::string& options) {
-    return script("mkdir parts; WMPREDICT_DIR=parts LD_PRELOAD=$TRACER " + kSubjects +
-                  "labelled steady >dots & real=$!\n" + kSubjects +
-                  "flood parts 8 4096 & flood=$!\n"
-                  "trap 'touch stop resume' EXIT; await test -e flooded\n"
-                  "wmpredict watch parts --json --budget 16M --interval 0.1 " +
-                  options +
-                  " >lines & watcher=$!\n"
-                  "gained() { local n=$(stat -c %s dots); sleep 0.6; echo $(($(stat -c %s dots) - n)); }\n");
+    return script(
+        "mkdir parts; WMPREDICT_DIR=parts LD_PRELOAD=$TRACER $PROGRAMS/scopes/labelled steady >dots & "
+        "real=$!\n$PROGRAMS/scopes/flood parts 8 4096 & flood=$!\n"
+        "trap 'touch stop resume' EXIT; await test -e flooded\n"
+        "wmpredict watch parts --json --budget 16M --interval 0.1 " +
+        options +
+        " >lines & watcher=$!\n"
+        "gained() { local n=$(stat -c %s dots); sleep 0.6; echo $(($(stat -c %s dots) - n)); }\n");
   }
 };
 
@@ -292,9 +291,7 @@ TEST_F(Watch, StaysInItsBudgetUnderAFloodAndEndsWithThePeaksOfAnalyze) {
   succeed(
       script("mkdir parts; python3 peak.py wmpredict watch parts --json --budget 64M --interval 0.3 >lines & "
              "watcher=$!\n"
-             "await test -s lines; " +
-             kSubjects +
-             "flood parts 256 8192 &\n"
+             "await test -s lines; $PROGRAMS/scopes/flood parts 256 8192 &\n"
              "await \"grep -q '\\\"samples\\\":2088961' lines\"; touch resume; wait $watcher && wait && "
              "wmpredict merge parts -o run.wm"));
   expect_peaks_of_analyze();
@@ -312,11 +309,11 @@ TEST_F(Watch, StaysInItsBudgetUnderAFloodAndEndsWithThePeaksOfAnalyze) {
 
 TEST_F(Watch, WarnsOfALeakInTimeForACheckpointFromAnotherNode) {
   // The program fails if it has leaked 400 MiB with no checkpoint. The watcher sees no live file.
-  const Result result = succeed(script("$TRACE -- $MPIRUN -np 2 " + kSubjects +
-                                       "growing with_time 400 & job=$!\nawait test -d run.wm.parts\n"
-                                       "WMPREDICT_LIVE_DIR=/nonexistent wmpredict watch run.wm --json "
-                                       "--interval 0.2 --node-memory 400M --warn-at 40 "
-                                       "--run 'echo $WMPREDICT_LIMIT >checkpoint' >lines && wait $job"));
+  const Result result = succeed(script(
+      "$TRACE -- $MPIRUN -np 2 $PROGRAMS/scopes/growing with_time 400 & job=$!\nawait test -d run.wm.parts\n"
+      "WMPREDICT_LIVE_DIR=/nonexistent wmpredict watch run.wm --json "
+      "--interval 0.2 --node-memory 400M --warn-at 40 "
+      "--run 'echo $WMPREDICT_LIMIT >checkpoint' >lines && wait $job"));
   ASSERT_EQ(events("warning").size(), 1);
   const json warning = events("warning").front();
   EXPECT_GE(warning.at("bytes"), 160 * kMebibyte);
@@ -330,10 +327,11 @@ TEST_F(Watch, WarnsOfALeakInTimeForACheckpointFromAnotherNode) {
 }
 
 TEST_F(Watch, CanBeKilledAtAnyTime) {
-  succeed(script("$TRACE -- " + kSubjects +
-                 "labelled steady >dots & job=$!\ntrap 'touch stop' EXIT; await test -s dots\n"
-                 "wmpredict watch --once >view; wmpredict watch --interval 0.1 >/dev/null & watcher=$!\n"
-                 "await test -e run.wm.parts/watched; kill -KILL $watcher; touch stop; wait $job"));
+  succeed(
+      script("$TRACE -- $PROGRAMS/scopes/labelled steady >dots & job=$!\ntrap 'touch stop' EXIT; await test "
+             "-s dots\n"
+             "wmpredict watch --once >view; wmpredict watch --interval 0.1 >/dev/null & watcher=$!\n"
+             "await test -e run.wm.parts/watched; kill -KILL $watcher; touch stop; wait $job"));
   EXPECT_THAT(read("view"), HasSubstr("1 rank on 1 node, 1 running"));
   EXPECT_EQ(analysis().at("complete"), true);
   EXPECT_EQ(analysis().at("warnings"), json::array());

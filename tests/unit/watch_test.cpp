@@ -82,7 +82,7 @@ class WatchedJob : public testing::Test {
 
   /// Random heaps on one node. Returns the highest sum at one moment.
   std::int64_t generate(int ranks, std::uint64_t samples) {
-    std::mt19937 random(7);
+    std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed)
     std::vector<std::int64_t> heaps(ranks);
     for (int rank = 0; rank < ranks; ++rank)
       ranks_.emplace_back(directory_, GeneratedRank::Place{rank, ranks, ranks}, samples);

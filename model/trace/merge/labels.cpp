@@ -28,6 +28,7 @@ std::string describe_stray_end(const Part& part, const format::Label& stray, std
 
 std::vector<Label> labels_of(const Part& part) {
   std::vector<Label> labels;
+  labels.reserve(part.labels.size());
   for (const format::Label& label : part.labels)
     labels.push_back(label.kind > LabelKind::phase ? Label{}
                                                    : Label{label.parent, label.kind, text_of(label.name)});

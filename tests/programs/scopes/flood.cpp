@@ -6,12 +6,12 @@
 
 #include "tests/support/generated_rank.h"
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   constexpr std::uint64_t kBurst = 256;
   if (count != 4) return 2;
-  const int ranks = std::atoi(arguments[2]);
-  const std::uint64_t samples = std::atoi(arguments[3]);
-  std::mt19937 random(1);
+  const int ranks = std::stoi(arguments[2]);
+  const std::uint64_t samples = std::stoi(arguments[3]);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::vector<wm::test::GeneratedRank> job;
   const auto add = [&](int rank, std::uint64_t first, std::uint64_t end) {
     for (std::uint64_t sample = first; sample < std::min(end, samples); ++sample)
@@ -30,4 +30,7 @@ int main(int count, char** arguments) {
   add(0, 1, samples);
   for (wm::test::GeneratedRank& rank : job) rank.finish();
   return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -29,7 +29,7 @@ static void with_time(const char* limit) {
   int is_over = 0;
   for (int leaked = 0; !is_over; ++leaked) {
     if (rank == ranks - 1) {
-      CHECK(leaked < atoi(limit));
+      CHECK(leaked < strtol(limit, NULL, 10));
       wm_scope_begin("cache");
       forget_a_buffer();
       wm_scope_end("cache");

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t kMiB = 1 << 20;
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const std::vector<char> early = [] {
   const wmpredict::Scope scope("before main");
   return std::vector<char>(kMiB, 1);

@@ -40,7 +40,7 @@ static void mailbox(const char* grid_mib) {
   wm_scope_begin("exchange");
   char* slots = make_mailbox((size_t)SLOT * pes);
   wm_scope_end("exchange");
-  char* grid = make_grid(atoi(grid_mib) * MIB);
+  char* grid = make_grid(strtol(grid_mib, NULL, 10) * MIB);
   shmem_barrier_all();
   for (int pe = 0; pe < pes; ++pe) shmem_putmem(slots + SLOT * me, grid, SLOT, pe);
   shmem_barrier_all();
