@@ -28,7 +28,8 @@ int main(int count, char** arguments) {
       commands.push_back(make());
     }
     const int status = parse_and_run(commands, count, arguments);
-    if (std::fflush(stdout) != 0) throw wm::Error("cannot write to standard output.");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw wm::Error("cannot write to standard output.");
     return status;
   } catch (const wm::UsageError& error) {
     print_error(error.what());

@@ -6,18 +6,12 @@
 #include "cli/report/terminal.h"
 #include "cli/target_options.h"
 #include "model/base/error.h"
-#include "model/base/files.h"
 #include "model/base/text.h"
 #include "model/fit/diagnosis.h"
+#include "model/profile/inputs.h"
 
 namespace wm::cli {
 namespace {
-
-bool is_trace(const std::string& path) {
-  std::array<char, 8> start{};
-  const std::streamsize length = open_for_reading(path).read(start.data(), start.size()).gcount();
-  return path.ends_with(".wm") || trace::looks_like_trace({start.data(), static_cast<std::size_t>(length)});
-}
 
 analysis::Analysis analysis_of(const trace::Reader& trace) {
   const analysis::Survey survey(trace);
@@ -49,8 +43,8 @@ class DiffCommand : public Command {
       throw UsageError("--max-growth takes a share such as 5% or a size such as 100MiB, not '{}'.",
                        max_growth_);
     if (!threshold && !figures_.empty()) throw UsageError("--figure says what to check. Add --max-growth.");
-    const bool are_traces = is_trace(before_);
-    if (is_trace(after_) != are_traces) {
+    const bool are_traces = profile::is_trace(before_);
+    if (profile::is_trace(after_) != are_traces) {
       throw UsageError("{} is a trace and {} is not. Give two traces or two models.",
                        are_traces ? before_ : after_, are_traces ? after_ : before_);
     }
@@ -91,6 +85,13 @@ class DiffCommand : public Command {
     const fit::Model old_model = fit::load_model(before_);
     const fit::Model new_model = fit::load_model(after_);
     if (!cores_) throw UsageError("models are compared at one scale. Add --cores N.");
+    if (!(old_model.has_heap() && new_model.has_heap()) &&
+        !(old_model.has_resident() && new_model.has_resident())) {
+      throw Error(
+          "of {} and {}, one has only the heap and the other only resident memory. Fit both to the same "
+          "figure.",
+          before_, after_);
+    }
     predict::Target target = target_.target_for(old_model.from_tables ? old_model : new_model);
     target.cores = *cores_;
     const auto predict_from = [&](const fit::Model& model, const std::string& path) {

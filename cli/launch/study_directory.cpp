@@ -19,7 +19,8 @@ bool answers(const trace::Run& run, const StudyRun& wanted) {
   const auto names_program = [&](const std::string& word) {
     return trace::file_name(word) == trace::file_name(run.program);
   };
-  return run.complete && run.ranks == wanted.point.ranks && run.parameters == wanted.point.parameters &&
+  return run.complete && run.exit_status == 0 && run.ranks == wanted.point.ranks &&
+         run.parameters == wanted.point.parameters &&
          (run.command == wanted.request.command ||
           (wanted.point.threads == 1 && std::ranges::any_of(wanted.request.command, names_program)));
 }

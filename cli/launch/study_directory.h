@@ -15,7 +15,7 @@ struct StudyRun {
 /// The .wm files in a directory, in order of name. None if it does not exist.
 std::vector<std::string> traces_in(const std::filesystem::path& directory);
 
-/// A run counts as recorded if a complete trace has its ranks, its parameters and its program.
+/// A run counts as recorded if the trace of a job that succeeded has its ranks, parameters and program.
 std::vector<StudyRun> place_runs(const std::vector<fit::Point>& points,
                                  const std::vector<std::string>& command,
                                  const std::filesystem::path& directory);

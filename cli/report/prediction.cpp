@@ -46,7 +46,7 @@ void print_job(const fit::Model& model, const predict::Target& target, const Pre
   fmt::print("{}\n", wrapped(fmt::format("{}: {}", prediction.system, system), "  System  "));
 }
 
-void print_figures(const fit::Model& model, const Prediction& prediction) {
+void print_figures(const Prediction& prediction) {
   Table table({{""}, {"predicted", Align::right}, {"90% interval"}});
   const auto add = [&](const char* name, const std::optional<fit::Figure>& figure) {
     if (figure)
@@ -55,7 +55,7 @@ void print_figures(const fit::Model& model, const Prediction& prediction) {
   };
   add("heap, worst rank", prediction.heap);
   if (prediction.symmetric_heap) add("symmetric heap in use", prediction.symmetric_heap->used);
-  if (model.has_resident()) add("resident, worst rank", prediction.resident);
+  if (prediction.has_resident) add("resident, worst rank", prediction.resident);
   add("MPI, of that", prediction.mpi);
   add("fullest node", prediction.node);
   fmt::print("\n");
@@ -105,12 +105,8 @@ Json symmetric_heap_json(const std::optional<predict::SymmetricHeap>& heap) {
 }  // namespace
 
 std::string verdict_in_words(const Prediction& prediction) {
-  if (prediction.transport) {
-    for (const system::LimitCheck& limit : prediction.transport->estimate.limits) {
-      if (limit.state == system::LimitCheck::State::broken)
-        return "Does not fit: the job " + limit.describe() + ".";
-    }
-  }
+  if (const std::string broken = broken_limit_of(prediction); !broken.empty())
+    return "Does not fit: the job " + broken + ".";
   const fit::Figure needed = prediction.node.value_or(prediction.resident);
   const std::string need =
       fmt::format("{} needs {}", prediction.node ? "the fullest node" : "a rank", format_bytes(needed.bytes));
@@ -135,7 +131,7 @@ std::string verdict_in_words(const Prediction& prediction) {
 
 void print_prediction(const fit::Model& model, const predict::Target& target, const Prediction& prediction) {
   print_paragraph(verdict_in_words(prediction), style_of(prediction.verdict));
-  print_figures(model, prediction);
+  print_figures(prediction);
   print_job(model, target, prediction);
   if (prediction.job.limit) {
     fmt::print("  Limit   {} a node, after a margin of {:g}%\n", format_bytes(*prediction.job.limit),
@@ -183,7 +179,7 @@ void print_prediction_json(const fit::Model& model, const predict::Target& targe
               {"parameters", job.point.parameters},
               {"system", prediction.system},
               {"heap", json_of(prediction.heap)},
-              {"resident", model.has_resident() ? json_of(prediction.resident) : Json()},
+              {"resident", prediction.has_resident ? json_of(prediction.resident) : Json()},
               {"mpi", json_of(prediction.mpi)},
               {"node", json_of(prediction.node)},
               {"limit_bytes", known(job.limit)},

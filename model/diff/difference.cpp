@@ -40,8 +40,8 @@ Side side_of(const predict::Prediction& prediction) {
   const auto central = [](const std::optional<fit::Figure>& figure) {
     return figure ? std::optional(figure->bytes) : std::nullopt;
   };
-  Side side{{central(prediction.heap), prediction.resident.bytes, central(prediction.mpi),
-             central(prediction.node)},
+  const auto resident = prediction.has_resident ? std::optional(prediction.resident) : std::nullopt;
+  Side side{{central(prediction.heap), central(resident), central(prediction.mpi), central(prediction.node)},
             {}};
   for (const fit::Share& share : prediction.components)
     side.parts.push_back({share.name, share.kind, share.bytes, share.law});

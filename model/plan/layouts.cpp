@@ -25,14 +25,6 @@ std::vector<std::int64_t> thread_counts(const fit::Model& model, const predict::
 
 }  // namespace
 
-std::string broken_limit_of(const predict::Prediction& prediction) {
-  if (!prediction.transport) return {};
-  const auto& limits = prediction.transport->estimate.limits;
-  const auto broken =
-      std::ranges::find(limits, system::LimitCheck::State::broken, &system::LimitCheck::state);
-  return broken == limits.end() ? "" : broken->describe();
-}
-
 bool knows_node_size(const fit::Model& model, const predict::Target& target) {
   return target.system || target.ranks_per_node || model.runs.back().point.ranks_per_node > 0;
 }

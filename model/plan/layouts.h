@@ -18,9 +18,6 @@ struct Filling {
   std::int64_t cores() const { return ranks_per_node * threads; }
 };
 
-/// A limit other than memory that the job breaks, in words; empty if there is none.
-std::string broken_limit_of(const predict::Prediction& prediction);
-
 struct Layout {
   std::int64_t ranks = 1;
   std::int64_t nodes = 1;

@@ -20,7 +20,8 @@ std::string parameter_to_grow(const fit::Model& model, const predict::Target& ta
                               const Question& question) {
   const Parameters& traced = model.runs.back().point.parameters;
   if (!question.grow.empty()) {
-    if (traced.contains(question.grow)) return question.grow;
+    if (std::string name = predict::parameter_called(model, question.grow); traced.contains(name))
+      return name;
     throw UsageError("the runs have no parameter {} to grow. Record it with `wmpredict trace --param`.",
                      question.grow);
   }
@@ -130,6 +131,9 @@ Plan make_plan(const fit::Model& model, const predict::Target& given, const Ques
   require_sound(model, given, question);
   Plan plan;
   predict::Target target = given;
+  target.parameters.clear();
+  for (const auto& [name, value] : given.parameters)
+    target.parameters[predict::parameter_called(model, name)] = value;
   const bool has_limit = target.system || target.node_memory;
   const std::string grow = parameter_to_grow(model, target, question);
   if (question.nodes && has_limit) {

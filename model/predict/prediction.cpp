@@ -43,6 +43,7 @@ Prediction assess(const fit::Model& model, const Target& target, fit::Footprint&
   prediction.connected_peers = prediction.transport ? prediction.transport->peers.total()
                                                     : peers_as_traced(model, target, prediction.job);
   prediction.resident = footprint.resident.figure();
+  prediction.has_resident = model.has_resident();
   if (model.has_heap()) prediction.heap = footprint.heap.figure();
   if (!model.from_tables || target.system) prediction.mpi = footprint.mpi.figure();
   if (prediction.job.nodes > 0) prediction.node = footprint.node.figure();
@@ -129,6 +130,13 @@ std::vector<std::string> warnings_for(const fit::Model& model, const Target& tar
 std::string_view name_of(Verdict verdict) {
   constexpr std::array kNames{"fits", "at-risk", "does-not-fit", "unknown"};
   return kNames.at(static_cast<std::size_t>(verdict));
+}
+
+std::string broken_limit_of(const Prediction& prediction) {
+  if (!prediction.transport) return {};
+  const auto& limits = prediction.transport->estimate.limits;
+  const auto broken = std::ranges::find(limits, State::broken, &system::LimitCheck::state);
+  return broken == limits.end() ? "" : broken->describe();
 }
 
 Prediction assess(const fit::Model& model, const Target& target) {

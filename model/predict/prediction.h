@@ -27,6 +27,7 @@ struct Prediction {
   Verdict verdict = Verdict::unknown;
   std::optional<fit::Figure> heap;
   fit::Figure resident;
+  bool has_resident = true;  ///< otherwise the runs measured only the heap, which stands in for it
   std::optional<fit::Figure> mpi;
   std::optional<fit::Figure> node;
   std::optional<double> connected_peers;  ///< of the busiest rank
@@ -37,6 +38,9 @@ struct Prediction {
   std::optional<double> peak_from_ranks;  ///< if another scenario is the peak at the traced scale
   std::vector<std::string> warnings;
 };
+
+/// A limit other than memory that the job breaks, in words; empty if there is none.
+std::string broken_limit_of(const Prediction& prediction);
 
 /// The figures and the verdict alone, for searches over many jobs.
 Prediction assess(const fit::Model& model, const Target& target);

@@ -14,8 +14,7 @@ std::map<std::string, double> parameters_for(const fit::Model& model, const Targ
   std::vector<std::string> names;
   for (const auto& parameter : parameters) names.push_back(parameter.first);
   std::map<std::string, double> asked;
-  for (const auto& [name, value] : target.parameters)  // The titles of a table have lost their case.
-    asked[parameters.contains(to_lower(name)) && !parameters.contains(name) ? to_lower(name) : name] = value;
+  for (const auto& [name, value] : target.parameters) asked[parameter_called(model, name)] = value;
   for (const auto& given : asked) {
     if (parameters.contains(given.first)) continue;
     throw UsageError("the runs have no parameter {}. {}", given.first,
@@ -54,6 +53,11 @@ double ranks_per_node_for(const fit::Model& model, const Target& target, std::in
 }
 
 }  // namespace
+
+std::string parameter_called(const fit::Model& model, const std::string& name) {
+  const std::map<std::string, double>& known = model.runs.back().point.parameters;
+  return known.contains(to_lower(name)) && !known.contains(name) ? to_lower(name) : name;
+}
 
 Job lay_out(const fit::Model& model, const Target& target) {
   const std::int64_t threads =

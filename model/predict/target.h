@@ -32,6 +32,9 @@ struct Job {
   std::optional<double> limit;  ///< on a node's memory, less the margin
 };
 
+/// The model's own spelling of a name that a user gave, since the titles of a table have lost their case.
+std::string parameter_called(const fit::Model& model, const std::string& name);
+
 /// Throws a UsageError for a job that cannot be laid out, or a parameter that is missing or unknown.
 Job lay_out(const fit::Model& model, const Target& target);
 

@@ -14,15 +14,6 @@
 namespace wm::profile {
 namespace {
 
-bool is_trace(const std::string& path) {
-  if (path == importers::kStandardInput || !std::filesystem::is_regular_file(path))
-    return false;  // A pipe can be read only once.
-  std::array<char, 8> start{};
-  const auto length =
-      static_cast<std::size_t>(open_for_reading(path).read(start.data(), start.size()).gcount());
-  return trace::looks_like_trace({start.data(), length}) || path.ends_with(".wm");
-}
-
 /// The functions of the application that allocate or lead to an allocation.
 std::set<std::string> functions_of(const trace::Definitions& definitions) {
   std::set<std::string> functions;
@@ -62,6 +53,17 @@ bool is_same_program(const trace::Reader& a, const trace::Reader& b) {
   return shared >= 2 && 10 * shared >= 9 * std::max(of_a.size(), of_b.size());
 }
 
+void note_mixed_libraries(const std::vector<trace::Reader>& traces, Profiles& profiles) {
+  std::set<std::string> libraries;
+  for (const trace::Reader& trace : traces) libraries.insert(trace.run().mpi_library);
+  libraries.erase("");
+  if (libraries.size() < 2) return;
+  profiles.notes.push_back(fmt::format(
+      "The runs used different MPI libraries ({}), whose difference is fitted as an effect of scale. "
+      "Record all runs with one.",
+      list_in_words({libraries.begin(), libraries.end()})));
+}
+
 Profiles load_traces(const std::vector<std::string>& paths, const InputOptions& options) {
   std::vector<trace::Reader> traces;
   traces.reserve(paths.size());
@@ -74,6 +76,7 @@ Profiles load_traces(const std::vector<std::string>& paths, const InputOptions& 
         paths.front(), path, traces.front().run().program, trace.run().program);
   }
   Profiles profiles = profile_traces(traces, options.progress);
+  note_mixed_libraries(traces, profiles);
   for (const trace::Reader& trace : traces) {
     if (trace.run().complete && trace.run().exit_status != 0) {
       profiles.notes.push_back(fmt::format("{} ended with status {}. If it stopped early, record it again.",
@@ -154,6 +157,17 @@ void check_parameters(const std::vector<RunProfile>& runs) {
 
 }  // namespace
 
+bool is_trace(const std::string& path) {
+  std::error_code ignored;  // Opening it reports the cause.
+  // A pipe can be read only once.
+  if (path == importers::kStandardInput || std::filesystem::is_other(path, ignored) ||
+      std::filesystem::is_directory(path, ignored))
+    return false;
+  std::array<char, 8> start{};
+  const std::streamsize length = open_for_reading(path).read(start.data(), start.size()).gcount();
+  return trace::looks_like_trace({start.data(), static_cast<std::size_t>(length)}) || path.ends_with(".wm");
+}
+
 Profiles load_inputs(const std::vector<std::string>& paths, const InputOptions& options) {
   check_count(paths.size());
   std::vector<std::string> traces;
@@ -163,8 +177,10 @@ Profiles load_inputs(const std::vector<std::string>& paths, const InputOptions& 
     if (seen.insert(importers::identity_of(path)).second) (is_trace(path) ? traces : tables).push_back(path);
   }
   Profiles profiles = traces.empty() ? Profiles() : load_traces(traces, options);
-  for (RunProfile& run : profiles.runs)
+  for (RunProfile& run : profiles.runs) {
     run.parameters.insert(options.parameters.begin(), options.parameters.end());
+    if (run.communication) run.communication->parameters = run.parameters;
+  }
   if (!tables.empty()) {
     if (!traces.empty())
       profiles.reading.push_back("Read " + counted(static_cast<double>(traces.size()), "trace") + ".");

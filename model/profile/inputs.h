@@ -17,6 +17,9 @@ struct InputOptions {
   trace::Parameters parameters;  ///< for runs that do not record them
 };
 
+/// By its first bytes or its name. Throws an Error for a file that cannot be read.
+bool is_trace(const std::string& path);
+
 /// Beside traces, the rows of tables are runs without rank profiles.
 /// Runs come in order of rank count. All have the same parameters.
 Profiles load_inputs(const std::vector<std::string>& paths, const InputOptions& options = {});

@@ -7,6 +7,14 @@
 namespace wm::trace {
 namespace {
 
+/// The keyword, and not the end of a name such as apply_operator.
+bool ends_with_operator(std::string_view text) {
+  constexpr std::string_view kKeyword = "operator";
+  if (!text.ends_with(kKeyword)) return false;
+  text.remove_suffix(kKeyword.size());
+  return text.empty() || text.back() == ':' || text.back() == ' ';
+}
+
 std::string without_brackets(std::string_view name) {
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   std::string plain;
@@ -16,7 +24,7 @@ std::string without_brackets(std::string_view name) {
       name.remove_prefix(kAnonymous.size());
       continue;
     }
-    if (depth == 0 && plain.ends_with("operator")) {  // Its symbol may be made of brackets.
+    if (depth == 0 && ends_with_operator(plain)) {  // Its symbol may be made of brackets.
       const std::size_t length = std::min(name.find_first_of("( ", 1), name.size());
       for (const char c : name.substr(0, length)) plain += c == ' ' ? '_' : c;
       name.remove_prefix(length);

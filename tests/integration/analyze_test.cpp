@@ -168,7 +168,42 @@ TEST_F(Analyze, RealRunsAddUpAndFitTheTerminal) {
   }
 }
 
+TEST_F(Analyze, AFunctionWhoseNameEndsInOperatorKeepsIt) {
+  record("run.wm", {{{"apply_operator(double const*, int)"},
+                     {"laplace_operator<3, double>::vmult(int) const"},
+                     {"Grid::operator()(int, int)"}},
+                    [](std::uint32_t) {
+                      return Steps{{1, 0, 3}, {2, 1, 2}, {3, 2, 1}};
+                    }});
+  json components = json_of("wmpredict analyze run.wm --json")["components"];
+  EXPECT_EQ(components[0]["name"], "apply_operator (app.c:1)");
+  EXPECT_EQ(components[1]["name"], "laplace_operator::vmult (app.c:1)");
+  EXPECT_EQ(components[2]["name"], "Grid::operator() (app.c:1)");
+}
+
+using Fitting = ScriptedTest;
+
+TEST_F(Fitting, WarnsOfRunsUnderDifferentMpiLibraries) {
+  for (const std::uint32_t ranks : {2, 4, 8}) {
+    ScriptedRun run{{{"hold"}}, [](std::uint32_t) { return Steps{{1, 0, 3}}; }, ranks};
+    run.mpi_library = ranks < 8 ? "Open MPI v4.1.4" : "MPICH Version: 4.0.2";
+    record(std::to_string(ranks) + ".wm", run);
+  }
+  EXPECT_THAT(succeed("wmpredict fit *.wm").words(), HasSubstr("different MPI libraries"));
+}
+
 using Diff = ScriptedTest;
+
+TEST_F(Diff, ComparesOnlyWhatBothTablesMeasuredAndReadsAPipe) {
+  for (const std::string figure : {"heap", "peak"}) {
+    write("runs.csv", "ranks," + figure + "_mib\n4,400\n8,200\n16,100\n");
+    succeed("wmpredict fit runs.csv -o " + figure + ".yaml");
+  }
+  json same = json_of("wmpredict diff <(cat heap.yaml) heap.yaml --cores 64 --json");
+  EXPECT_EQ(same["heap"]["change_bytes"], 0);
+  EXPECT_TRUE(same["resident"].is_null());
+  expect_refusal("wmpredict diff heap.yaml peak.yaml --cores 64 --max-growth 5%", 1, "only the heap");
+}
 
 TEST_F(Diff, MatchesRunsByFunctionWhenLinesHaveMoved) {
   record("old.wm",

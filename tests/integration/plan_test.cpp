@@ -129,6 +129,14 @@ TEST_F(Plan, FindsTheLargestProblemOnGivenNodes) {
   EXPECT_NE(verdict_on(largest["layout"], ""), "fits");
 }
 
+TEST_F(Plan, TakesAParameterAsItsColumnIsTitled) {
+  write("runs.csv", "ranks,Atoms,peak_mib\n4,4000,110\n8,4000,60\n8,16000,210\n16,8000,60\n32,64000,210\n");
+  succeed("wmpredict fit runs.csv");
+  const std::string ask = "wmpredict plan --nodes 4 --ranks-per-node 16 --node-memory 64G --json ";
+  EXPECT_EQ(json_of(ask + "--param Atoms=9000")["recommended"]["parameters"]["atoms"], 9000);
+  EXPECT_EQ(json_of(ask + "--grow Atoms")["largest_problem"]["parameter"], "atoms");
+}
+
 TEST_F(Plan, ShrinkingWhatIsInTheWayByWhatItSaysIsEnough) {
   fit({});
   const std::string question = "--cores 262144 --ranks-per-node 4";

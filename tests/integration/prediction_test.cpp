@@ -8,12 +8,6 @@ namespace {
 class Prediction : public ProductTest {
  protected:
   void fit_lammps() const { succeed("wmpredict fit $SOURCE/datasets/traces/lj_strong/*.wm"); }
-
-  void expect_refusal(const std::string& command, int status, const std::string& cause) const {
-    const Result result = run(command);
-    EXPECT_EQ(result.status, status) << command;
-    EXPECT_THAT(result.words(), HasSubstr(cause)) << command;
-  }
 };
 
 TEST_F(Prediction, StoredTracesAnswerFor65536CoresFromAMovedInstallation) {
@@ -133,6 +127,23 @@ TEST_F(Prediction, AStudySkipsWhatIsRecordedAndNamesTheNextRun) {
   succeed("bash my\\ jobs/p2-*.sbatch && wmpredict analyze my\\ jobs/p2-*.wm");
   expect_refusal(study + "-- ./app {cells}", 2, "needs {ranks}");
   expect_refusal(study + "--ranks 2,3,4 -o failing -- false {ranks}", 1, "status 1");
+}
+
+TEST_F(Prediction, AStudyRecordsAFailedRunAgain) {
+  const std::string study =
+      "wmpredict study --cores 64 --ranks 1,2,3 --json -- sh -c '$MPIRUN -np {ranks} $PROGRAMS/planted 1e4; "
+      "exit 1'";
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const Result result = run(study);
+    EXPECT_EQ(result.status, 1);
+    EXPECT_EQ(json::parse(result.out)["runs"][0]["state"], "failed");
+  }
+}
+
+TEST_F(Prediction, AResultThatCannotBeWrittenIsAFailure) {
+  expect_refusal("wmpredict analyze --json $SOURCE/datasets/traces/lj_strong/p2.wm >/dev/full", 1,
+                 "cannot write");
+  expect_refusal("wmpredict --markdown >/dev/full", 1, "cannot write");
 }
 
 }  // namespace

@@ -52,6 +52,12 @@ Result ProductTest::succeed(const std::string& command) const {
   return result;
 }
 
+void ProductTest::expect_refusal(const std::string& command, int status, const std::string& cause) const {
+  const Result result = run(command);
+  EXPECT_EQ(result.status, status) << command;
+  EXPECT_THAT(result.words(), HasSubstr(cause)) << command;
+}
+
 void ProductTest::write(const std::string& name, const std::string& content) const {
   std::ofstream(directory_ / name, std::ios::binary) << content;
 }

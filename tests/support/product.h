@@ -36,6 +36,8 @@ class ProductTest : public ::testing::Test {
   Result run(const std::string& command) const;
   /// Fails the test unless the command succeeds.
   Result succeed(const std::string& command) const;
+  /// Fails the test unless the command ends with this status and names the cause.
+  void expect_refusal(const std::string& command, int status, const std::string& cause) const;
   json json_of(const std::string& command) const { return json::parse(succeed(command).out); }
 
   void write(const std::string& name, const std::string& content) const;

@@ -35,6 +35,7 @@ struct ScriptedRun {
   std::string program = "/bin/app";
   std::string host_prefix = "node";
   bool complete = true;
+  std::string mpi_library{};
 
   void write(const std::filesystem::path& path) const {
     trace::Writer writer(path);
@@ -45,6 +46,7 @@ struct ScriptedRun {
     }
     run.command = {"mpirun", program};
     run.program = program;
+    run.mpi_library = mpi_library;
     run.ranks = ranks;
     run.parameters = parameters;
     run.complete = complete;
