@@ -1,5 +1,6 @@
 #include "cli/parameters.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "model/base/error.h"
@@ -27,6 +28,15 @@ std::map<std::string, double> parse_parameters(const std::vector<std::string>& a
       throw UsageError("{} {} is given twice. Keep one.", option, name);
   }
   return parameters;
+}
+
+std::size_t parse_choice(const char* option, std::span<const std::string_view> names,
+                         const std::string& name) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end())
+    throw UsageError("there is no {} {}. The choices are {}.", option, name,
+                     list_in_words({names.begin(), names.end()}));
+  return found - names.begin();
 }
 
 std::vector<std::int64_t> parse_rank_counts(const std::string& list, std::int64_t fewest) {

@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/page/analysis_page.h"
+#include "cli/parameters.h"
 #include "cli/report/analysis.h"
 #include "cli/report/communication.h"
 #include "cli/report/terminal.h"
@@ -31,7 +32,9 @@ class AnalyzeCommand : public Command {
   }
 
   int run() override {
-    const analysis::Selection selection{rank_, seconds_, grouping()};
+    const auto grouping =
+        static_cast<analysis::Grouping>(parse_choice("--by", analysis::kGroupingNames, grouping_));
+    const analysis::Selection selection{rank_, seconds_, grouping};
     const auto document = page_.empty() ? nullptr : page::document_for(page_);
     const trace::Reader trace(path_);
     analysis::check_selection(trace, selection);
@@ -57,16 +60,6 @@ class AnalyzeCommand : public Command {
   }
 
  private:
-  analysis::Grouping grouping() const {
-    const auto& names = analysis::kGroupingNames;
-    const auto* const found = std::ranges::find(names, grouping_);
-    if (found == names.end()) {
-      throw UsageError("there is no --by {}. The choices are {}.", grouping_,
-                       list_in_words({names.begin(), names.end()}));
-    }
-    return static_cast<analysis::Grouping>(found - names.begin());
-  }
-
   std::string command_line() const {
     return "wmpredict analyze " + shell_word(path_) + (rank_ ? fmt::format(" --rank {}", *rank_) : "") +
            (seconds_ ? fmt::format(" --time {}", *seconds_) : "") + " --html " + shell_word(page_);

@@ -5,8 +5,9 @@
 #include "cli/installation.h"
 #include "cli/launch/command_template.h"
 #include "cli/launch/traced_run.h"
+#include "cli/output_files.h"
 #include "cli/parameters.h"
-#include "cli/report/systems.h"
+#include "cli/report/calibration.h"
 #include "cli/report/terminal.h"
 #include "model/base/error.h"
 #include "model/base/files.h"
@@ -97,8 +98,7 @@ class CalibrateCommand : public Command {
   void check_arguments() const {
     if (!placeholders_in(launcher_).contains("ranks"))
       throw UsageError("give the launcher with {{ranks}} for the rank count, as in: {}", describe().example);
-    if (fs::exists(output_) && !force_)
-      throw Error("{} exists already. Choose another name with -o, or replace it with --force.", output_);
+    if (!force_) refuse_to_replace(output_);
     if (fs::exists(work_directory()))
       throw Error("{} is left from an earlier calibration. Remove it.", work_directory().string());
     if (base_.empty()) return;

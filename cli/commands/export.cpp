@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "cli/commands/commands.h"
+#include "cli/output_files.h"
+#include "cli/parameters.h"
 #include "cli/report/terminal.h"
 #include "model/base/error.h"
 #include "model/base/text.h"
@@ -17,15 +19,6 @@ constexpr std::array<std::string_view, 6> kFormatNames{"otf2",   "perfetto", "pp
                                                        "folded", "csv",      "extrap"};
 constexpr std::array<const char*, 6> kExtensions{".otf2",   ".json", ".pb.gz",
                                                  ".folded", ".csv",  ".extrap.txt"};
-
-template <typename Choice>
-Choice choose(const char* option, std::span<const std::string_view> names, const std::string& name) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end())
-    throw UsageError("there is no {} {}. The choices are {}.", option, name,
-                     list_in_words({names.begin(), names.end()}));
-  return static_cast<Choice>(found - names.begin());
-}
 
 std::string how_to_open(Format format, const fs::path& path) {
   const std::string file = shell_word(path.string());
@@ -65,9 +58,9 @@ class ExportCommand : public Command {
   }
 
   int run() override {
-    const auto format = choose<Format>("--format", kFormatNames, format_);
-    const auto table =
-        choose<exporters::Table>("--table", exporters::kTableNames, table_.empty() ? "timeline" : table_);
+    const auto format = static_cast<Format>(parse_choice("--format", kFormatNames, format_));
+    const auto table = static_cast<exporters::Table>(
+        parse_choice("--table", exporters::kTableNames, table_.empty() ? "timeline" : table_));
     check_options(format, table);
     fs::path output = output_for(format);
     const std::vector<trace::Reader> traces(paths_.begin(), paths_.end());
@@ -106,10 +99,7 @@ class ExportCommand : public Command {
     fs::path output = output_;
     if (output.empty())
       output = fs::path(paths_.front()).stem().concat(kExtensions.at(static_cast<std::size_t>(format)));
-    std::error_code ignored;
-    const auto is_output = [&](const std::string& input) { return fs::equivalent(input, output, ignored); };
-    if (output.extension() == ".wm" || std::ranges::any_of(paths_, is_output))
-      throw UsageError("{} is the name of a run. Give -o another.", output.string());
+    refuse_to_overwrite_a_run(output, paths_);
     return output;
   }
 

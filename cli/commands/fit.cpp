@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/input_options.h"
+#include "cli/output_files.h"
 #include "cli/report/model.h"
 #include "cli/report/terminal.h"
 #include "model/base/error.h"
@@ -26,7 +27,7 @@ class FitCommand : public Command {
   }
 
   int run() override {
-    refuse_to_overwrite_a_run();
+    refuse_to_overwrite_a_run(output_, inputs_.paths());
     // A launcher passes its standard input to the leader only.
     const bool reads_pipe =
         inputs_.paths().empty() || std::ranges::count(inputs_.paths(), importers::kStandardInput) > 0;
@@ -44,16 +45,6 @@ class FitCommand : public Command {
   }
 
  private:
-  void refuse_to_overwrite_a_run() const {
-    std::error_code ignored;
-    const auto is_output = [&](const std::string& input) {
-      return std::filesystem::equivalent(input, output_, ignored);
-    };
-    if (output_.ends_with(".wm") || std::ranges::any_of(inputs_.paths(), is_output)) {
-      throw UsageError("{} is the name of a run. Give -o a name for the model, such as model.yaml.", output_);
-    }
-  }
-
   std::string next_command(const fit::Model& model) const {
     std::string command = "wmpredict extrapolate --cores 65536";
     if (output_ != fit::kDefaultModelFile) command += " --model " + shell_word(output_);

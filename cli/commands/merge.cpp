@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/launch/traced_run.h"
+#include "cli/output_files.h"
 #include "cli/parameters.h"
 #include "model/base/error.h"
 #include "model/trace/parallel/team.h"
@@ -29,10 +30,7 @@ class MergeCommand : public Command {
     if (!fs::is_directory(directory_))
       throw Error("{} is not a directory. Name the one that the ranks wrote to.", directory_);
     const fs::path output = output_.empty() ? default_output() : fs::path(output_);
-    if (fs::exists(output) && !force_) {
-      throw Error("{} exists already. Choose another name with -o, or replace it with --force.",
-                  output.string());
-    }
+    if (!force_) refuse_to_replace(output);
     trace::Launch launch = trace::load_launch(directory_);
     for (const auto& [name, value] : parse_parameters(parameters_)) launch.parameters[name] = value;
 

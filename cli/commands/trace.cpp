@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/launch/traced_run.h"
+#include "cli/output_files.h"
 #include "cli/parameters.h"
 #include "cli/report/terminal.h"
 #include "model/base/error.h"
@@ -59,10 +60,7 @@ class TraceCommand : public Command {
     if (fs::is_directory(output, ignored))
       throw Error("{} is a directory. Name a file with -o.", output.string());
     if (force_) return;
-    if (is_taken(output)) {
-      throw Error("{} exists already. Choose another name with -o, or replace it with --force.",
-                  output.string());
-    }
+    refuse_to_replace(output);
     if (const fs::path parts = parts_directory(output); is_taken(parts)) {
       throw Error(
           "{} holds a run that is still going or was never merged. Recover it with `wmpredict merge {}`, or "

@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
 #include "cli/input_options.h"
-#include "cli/report/model.h"
 #include "cli/report/terminal.h"
+#include "cli/report/validation.h"
 
 namespace wm::cli {
 namespace {

@@ -98,8 +98,6 @@ class WatchCommand : public Command {
     const double budget = budget_.value_or(watch::Budget::kDefaultBytes);
     if (budget < watch::Budget::kLeastBytes || budget > kMostBudgetBytes)
       throw UsageError("--budget takes a size from 16 MiB to 1 TiB, not {}.", format_bytes(budget));
-    if (limits_.node_bytes == 0 || limits_.rank_bytes == 0)
-      throw UsageError("a limit of 0 leaves no room. Give a size, such as 256G.");
     settings.budget.bytes = static_cast<std::size_t>(budget);
     settings.limits = limits_;
     settings.interval_seconds = interval_.value_or(settings.interval_seconds);

@@ -1,6 +1,6 @@
 #include "cli/page/analysis_charts.h"
 
-#include "cli/page/chart_data.h"
+#include "cli/report/json.h"
 
 namespace wm::cli::page {
 namespace {

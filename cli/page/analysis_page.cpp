@@ -5,6 +5,8 @@
 #include "cli/page/analysis_charts.h"
 #include "cli/page/label_sections.h"
 #include "cli/report/analysis_words.h"
+#include "cli/report/figures.h"
+#include "model/base/lists.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 
@@ -19,7 +21,6 @@ constexpr std::size_t kShownHoldings = 15;
 constexpr std::size_t kShownFew = 6;
 constexpr std::size_t kShownNodes = 32;
 
-Cell bytes_cell(std::int64_t bytes) { return size_cell(static_cast<double>(bytes)); }
 Cell rank_cell(std::uint32_t rank) { return {std::to_string(rank), rank}; }
 
 Sheet sheet_of(const std::vector<Holding>& holdings, const std::string& title, std::size_t shown) {
@@ -31,7 +32,7 @@ Sheet sheet_of(const std::vector<Holding>& holdings, const std::string& title, s
         {std::move(name), {std::string(kind)}, {share_text(bytes, total), bytes}, bytes_cell(bytes)});
     rest -= bytes;
   };
-  for (const Holding& holding : std::span(holdings).first(std::min(holdings.size(), shown)))
+  for (const Holding& holding : first_of(holdings, shown))
     add(name_cell(holding.name), name_of(holding.kind), holding.bytes);
   if (rest > 0)
     add({counted(static_cast<double>(holdings.size() - shown), "smaller one"), {}, Tone::muted}, "", rest);
@@ -132,8 +133,7 @@ void write_ranks(Document& page, const analysis::Survey& survey, const Analysis&
                {"Heap at once", Type::number},
                {"At", Type::number},
                {"Physical", Type::bar}}};
-  for (const auto& [host, peak] :
-       std::span(analysis.nodes).first(std::min(analysis.nodes.size(), kShownNodes))) {
+  for (const auto& [host, peak] : first_of(analysis.nodes, kShownNodes)) {
     nodes.rows.push_back({{host},
                           count_cell(peak.ranks),
                           size_cell(static_cast<double>(peak.sum_of_heap_peaks)),
@@ -155,8 +155,7 @@ void write_leftovers(Document& page, const trace::Run& run, const Analysis& anal
                  {"Ranks", Type::number},
                  {"Fastest in rank", Type::number},
                  {"An hour", Type::bar}}};
-    for (const auto& [name, rise] :
-         std::span(analysis.growth).first(std::min(analysis.growth.size(), kShownHoldings))) {
+    for (const auto& [name, rise] : first_of(analysis.growth, kShownHoldings)) {
       const analysis::Extent& hourly = rise.bytes_per_hour;
       sheet.rows.push_back({name_cell(name),
                             count_cell(hourly.ranks),

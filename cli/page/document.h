@@ -2,6 +2,7 @@
 // format escapes it.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -24,6 +25,7 @@ struct Cell {
 /// Of a component, with its library in small print.
 Cell name_cell(std::string name);
 Cell size_cell(double bytes);
+inline Cell bytes_cell(std::int64_t bytes) { return size_cell(static_cast<double>(bytes)); }
 Cell count_cell(double count);
 
 struct Column {

@@ -5,7 +5,7 @@
 
 #include "cli/page/assets.h"
 #include "cli/page/document.h"
-#include "cli/report/terminal.h"
+#include "model/base/printable.h"
 #include "model/base/text.h"
 
 namespace wm::cli::page {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "cli/page/plan_charts.h"
 #include "cli/report/analysis_words.h"
+#include "cli/report/figures.h"
 #include "model/base/units.h"
 #include "model/fit/labels.h"
 
@@ -16,8 +16,6 @@ constexpr std::size_t kShownLabels = 300;
 constexpr const char* kMeasures =
     "Inclusive counts the scopes inside too, and exclusive does not. Blocks of the program's own pools are "
     "counted apart, since the heap already holds the pool.";
-
-Cell bytes_cell(std::int64_t bytes) { return size_cell(static_cast<double>(bytes)); }
 
 }  // namespace
 

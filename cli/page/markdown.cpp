@@ -3,7 +3,7 @@
 #include <cctype>
 
 #include "cli/page/document.h"
-#include "cli/report/terminal.h"
+#include "model/base/printable.h"
 #include "model/base/text.h"
 
 namespace wm::cli::page {

@@ -4,8 +4,9 @@
 
 #include <bit>
 
-#include "cli/page/chart_data.h"
 #include "cli/page/plan_page.h"
+#include "cli/report/figures.h"
+#include "cli/report/json.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/fit/diagnosis.h"
@@ -44,10 +45,6 @@ std::string layer_name(const plan::Composition::Layer& layer) {
 
 }  // namespace
 
-std::string interval_text(const fit::Figure& figure) {
-  return format_bytes(figure.low) + " to " + format_bytes(figure.high);
-}
-
 Cell verdict_cell(predict::Verdict verdict) {
   constexpr std::array kWords{"fits", "at risk", "does not fit", "unknown"};
   const auto index = static_cast<std::size_t>(verdict);
@@ -82,7 +79,7 @@ Chart scaling_chart(const plan::Outlook& outlook) {
   }
   const predict::Job& job = outlook.prediction.job;
   const Json data{{"job", cores_of(job)},
-                  {"limit", job.limit ? whole(*job.limit) : Json()},
+                  {"limit", whole_or_null(job.limit)},
                   {"asTraced", !outlook.target.system},
                   {"points", points},
                   {"runs", runs}};

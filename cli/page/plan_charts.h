@@ -6,8 +6,6 @@
 
 namespace wm::cli::page {
 
-/// "1.20 GiB to 1.50 GiB"
-std::string interval_text(const fit::Figure& figure);
 Cell verdict_cell(predict::Verdict verdict);
 
 /// The fullest node against its limit. None if either is not known.

@@ -7,7 +7,10 @@
 
 #include "cli/page/label_sections.h"
 #include "cli/page/plan_charts.h"
+#include "cli/report/figures.h"
 #include "cli/report/plan_words.h"
+#include "cli/report/shares.h"
+#include "model/base/lists.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/fit/diagnosis.h"
@@ -24,7 +27,7 @@ constexpr std::size_t kShownRuns = 40;
 
 Cell error_cell(double predicted, double measured) {
   const double error = predicted / std::max(measured, 1.0) - 1;
-  return {fmt::format("{:+.1f}%", 100 * error), error};
+  return {signed_percent(error), error};
 }
 
 Cell law_cell(const fit::Share& share) { return {.text = share.law, .note = share.exact ? "exact" : ""}; }
@@ -74,11 +77,7 @@ void write_components(Document& page, const Outlook& outlook) {
 }
 
 void write_growth(Document& page, const Outlook& outlook) {
-  std::vector<fit::Share> growing;
-  std::ranges::copy_if(outlook.prediction.components, std::back_inserter(growing),
-                       [](const fit::Share& share) { return share.growth >= 1; });
-  std::ranges::stable_sort(growing, std::greater(), &fit::Share::growth);
-  growing.resize(std::min(growing.size(), kShownGrowing));
+  const std::vector<fit::Share> growing = fastest_growing(outlook.prediction.components);
   page.section("What grows fastest");
   if (growing.empty()) return page.paragraph("Nothing in the worst rank grows with the number of ranks.");
   page.paragraph(
@@ -87,7 +86,7 @@ void write_growth(Document& page, const Outlook& outlook) {
                {"Law (P = ranks)", Type::code},
                {"In this job", Type::number},
                {"Twice the ranks add", Type::bar}}};
-  for (const fit::Share& share : growing) {
+  for (const fit::Share& share : first_of(growing, kShownGrowing)) {
     sheet.rows.push_back({name_cell(share.name),
                           law_cell(share),
                           size_cell(share.bytes),
@@ -244,8 +243,7 @@ void write_accuracy(Document& page, const fit::Model& model, const Outlook& outl
     sheet.columns.insert(sheet.columns.end(), {{"Resident", Type::number}, {"Model", Type::number}});
   if (model.has_heap())
     sheet.columns.insert(sheet.columns.end(), {{"Heap", Type::number}, {"Model", Type::number}});
-  for (const plan::FittedRun& fitted :
-       std::span(outlook.runs).last(std::min(outlook.runs.size(), kShownRuns))) {
+  for (const plan::FittedRun& fitted : last_of(outlook.runs, kShownRuns)) {
     std::vector<Cell>& row =
         sheet.rows.emplace_back(1, Cell{fit::describe(fitted.run.point), fitted.run.point.ranks});
     const auto add = [&](double measured, double predicted) {

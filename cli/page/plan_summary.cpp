@@ -6,6 +6,7 @@
 #include "cli/page/plan_charts.h"
 #include "cli/page/plan_page.h"
 #include "cli/report/batch_script.h"
+#include "cli/report/figures.h"
 #include "cli/report/plan_words.h"
 #include "cli/report/prediction.h"
 #include "model/base/text.h"

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "cli/report/analysis_words.h"
+#include "cli/report/figures.h"
 #include "cli/report/labels.h"
 #include "cli/report/terminal.h"
 #include "cli/report/timeline.h"
+#include "model/base/lists.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 
@@ -20,11 +22,6 @@ constexpr std::size_t kShownHoldings = 15;
 constexpr std::size_t kShownFew = 5;
 constexpr std::size_t kShownStacks = 8;
 constexpr std::size_t kShownFrames = 12;
-
-template <typename Item>
-std::span<const Item> first(const std::vector<Item>& items, std::size_t count) {
-  return std::span(items).first(std::min(items.size(), count));
-}
 
 void print_peaks(const Analysis& analysis) {
   Table table({{"Peak per rank"},
@@ -50,7 +47,7 @@ void print_nodes(const std::vector<analysis::Node>& nodes) {
                {"heap", Align::right},
                {"at", Align::right},
                {"sum of peaks", Align::right}});
-  for (const auto& [host, peak] : first(nodes, kShownFew)) {
+  for (const auto& [host, peak] : first_of(nodes, kShownFew)) {
     table.add({host, format_count(peak.ranks), size_text(peak.physical_bytes), size_text(peak.heap_bytes),
                duration_text(analysis::seconds_of(peak.heap_us)),
                format_bytes(static_cast<double>(peak.sum_of_heap_peaks))});
@@ -68,7 +65,7 @@ void print_holdings(const std::vector<Holding>& holdings, std::size_t shown,
   const std::int64_t total = total_bytes(holdings);
   Table table({{"size", Align::right}, {"share", Align::right}, {"kind"}, {std::string(title)}});
   std::int64_t rest = total;
-  for (const Holding& holding : first(holdings, shown)) {
+  for (const Holding& holding : first_of(holdings, shown)) {
     table.add({size_text(holding.bytes), share_text(holding.bytes, total), std::string(name_of(holding.kind)),
                holding.name});
     rest -= holding.bytes;
@@ -84,7 +81,7 @@ void print_stacks(const std::vector<Holding>& stacks) {
   constexpr std::size_t kIndent = 6;
   const std::int64_t total = total_bytes(stacks);
   std::int64_t rest = total;
-  for (const Holding& holding : first(stacks, kShownStacks)) {
+  for (const Holding& holding : first_of(stacks, kShownStacks)) {
     fmt::print("  {} ({}), {}\n", styled(size_text(holding.bytes), Style::bold),
                share_text(holding.bytes, total), name_of(holding.kind));
     for (std::size_t depth = 0; depth < holding.stack.size(); ++depth) {
@@ -142,7 +139,7 @@ void print_growth(const Analysis& analysis, std::optional<double> node_memory) {
   print_heading("Growing over time");
   print_paragraph(growth_in_words(analysis, node_memory), Style::caution);
   Table table({{"an hour", Align::right}, {"in rank", Align::right}, {"ranks", Align::right}, {"component"}});
-  for (const analysis::Growth& growth : first(analysis.growth, kShownFew)) {
+  for (const analysis::Growth& growth : first_of(analysis.growth, kShownFew)) {
     const analysis::Extent& hourly = growth.rise.bytes_per_hour;
     table.add({"+" + size_text(hourly.most), std::to_string(hourly.most_rank), format_count(hourly.ranks),
                growth.name});

@@ -121,7 +121,7 @@ void print_analysis_json(const trace::Run& run, const Analysis& analysis, std::o
        {"nodes", list_of(analysis.nodes)},
        {"live_at_exit", at_exit},
        {"growth", list_of(analysis.growth)},
-       {"hours_until_full", hours ? Json(*hours) : Json()},
+       {"hours_until_full", number_or_null(hours)},
        {"timeline", {{"heap", list_of(analysis.tally.heap)}, {"resident", list_of(analysis.tally.resident)}}},
        {"failed_allocations", list_of(analysis.failures)},
        {"other_processes", list_of(run.others)},

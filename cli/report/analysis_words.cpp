@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cli/report/figures.h"
+#include "model/base/lists.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/trace/libraries.h"
@@ -12,25 +14,8 @@ namespace wm::cli {
 namespace {
 
 constexpr std::size_t kShownFailures = 3;
-constexpr double kMinute = 60;
-constexpr double kHour = 60 * kMinute;
-constexpr double kDay = 24 * kHour;
 
 }  // namespace
-
-std::string size_text(std::int64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
-
-std::string share_text(std::int64_t part, std::int64_t total) {
-  return fmt::format("{:.1f}%",
-                     total > 0 ? 100.0 * static_cast<double>(part) / static_cast<double>(total) : 0.0);
-}
-
-std::string duration_text(double seconds) {
-  if (seconds < 2 * kMinute) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 1);
-  if (seconds < 2 * kHour) return fmt::format("{:.0f} minutes", seconds / kMinute);
-  if (seconds < 2 * kDay) return fmt::format("{:.1f} hours", seconds / kHour);
-  return format_count(seconds / kDay) + " days";
-}
 
 std::string run_in_words(const trace::Run& run, const analysis::Analysis& analysis) {
   return fmt::format("{}: {} on {}, {} a rank{}", trace::file_name(run.program), counted(run.ranks, "rank"),
@@ -42,8 +27,7 @@ std::string run_in_words(const trace::Run& run, const analysis::Analysis& analys
 std::vector<std::string> troubles_of(const trace::Run& run, const analysis::Analysis& analysis) {
   std::vector<std::string> troubles;
   if (!run.complete) troubles.emplace_back("The run is incomplete, so these figures are lower bounds.");
-  for (const analysis::Failure& failure :
-       std::span(analysis.failures).first(std::min(analysis.failures.size(), kShownFailures))) {
+  for (const analysis::Failure& failure : first_of(analysis.failures, kShownFailures)) {
     troubles.push_back(fmt::format("Rank {} failed to allocate {} in {}.", failure.rank,
                                    format_bytes(static_cast<double>(failure.bytes)), failure.name));
   }

@@ -5,12 +5,6 @@
 
 namespace wm::cli {
 
-std::string size_text(std::int64_t bytes);
-/// "12.5%"
-std::string share_text(std::int64_t part, std::int64_t total);
-/// "0.35 s", "12 minutes", "3.5 days".
-std::string duration_text(double seconds);
-
 /// "lmp: 8 ranks on 1 node, 1 thread a rank, Open MPI 4.1.4"
 std::string run_in_words(const trace::Run& run, const analysis::Analysis& analysis);
 

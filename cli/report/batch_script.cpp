@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "cli/report/terminal.h"
+#include "model/base/printable.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/report/figures.h"
 #include "cli/report/json.h"
 #include "cli/report/terminal.h"
 #include "model/base/text.h"
@@ -19,10 +20,10 @@ std::string gain_text(double bytes) {
   return (bytes >= 1 ? "+" : "") + format_bytes(std::round(bytes) + 0.0);
 }
 
-std::string share_text(const diff::Change& change) {
+std::string change_text(const diff::Change& change) {
   const std::optional<double> share = change.share();
   if (!share) return change.after > 0 ? "new" : "";
-  return *share < 9 ? fmt::format("{:+.1f}%", 100 * *share) : format_count(*share + 1) + "-fold";
+  return *share < 9 ? signed_percent(*share) : format_count(*share + 1) + "-fold";
 }
 
 std::string size_or_dash(double bytes) { return bytes > 0 ? format_bytes(bytes) : "-"; }
@@ -33,7 +34,7 @@ void print_verdict(const Comparison& comparison) {
   gains.reserve(comparison.past.size());
   for (const diff::Change& change : comparison.past)
     gains.push_back(
-        fmt::format("{} by {} ({})", change.name, format_bytes(change.bytes()), share_text(change)));
+        fmt::format("{} by {} ({})", change.name, format_bytes(change.bytes()), change_text(change)));
   if (gains.empty()) {
     print_paragraph("Within the threshold of " + comparison.threshold + ".", Style::good);
   } else {
@@ -91,7 +92,7 @@ void print_comparison(const Comparison& comparison) {
                {"", Align::right}});
   for (const diff::Change& figure : comparison.difference.figures) {
     table.add({figure.name, format_bytes(figure.before), format_bytes(figure.after),
-               gain_text(figure.bytes()), share_text(figure)});
+               gain_text(figure.bytes()), change_text(figure)});
   }
   fmt::print("\n");
   table.print();

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cli/report/analysis_words.h"
+#include "cli/report/figures.h"
 #include "cli/report/json.h"
 #include "cli/report/shares.h"
 #include "cli/report/terminal.h"
+#include "model/analysis/levels.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 

@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <set>
 
-#include "cli/report/json.h"
+#include "cli/report/figures.h"
 #include "cli/report/labels.h"
 #include "cli/report/shares.h"
 #include "cli/report/terminal.h"
+#include "model/base/lists.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/fit/diagnosis.h"
@@ -20,8 +23,6 @@ using Align = Table::Align;
 constexpr std::size_t kShownComponents = 10;
 constexpr std::size_t kShownRuns = 16;
 
-std::string percent(double share) { return fmt::format("{:+.1f}%", 100 * share); }
-
 void print_runs(const fit::Model& model) {
   std::vector<Table::Column> columns{{"run"}};
   if (model.has_heap()) columns.insert(columns.end(), {{"heap", Align::right}, {"model", Align::right}});
@@ -30,12 +31,12 @@ void print_runs(const fit::Model& model) {
   std::vector<fit::MeasuredRun> runs = model.runs;
   runs.insert(runs.end(), model.anchors.begin(), model.anchors.end());
   Table table(columns);
-  for (const fit::MeasuredRun& run : std::span(runs).last(std::min(runs.size(), kShownRuns))) {
+  for (const fit::MeasuredRun& run : last_of(runs, kShownRuns)) {
     const fit::Footprint fitted = fit::footprint_at(model, run.point, {.with_intervals = false});
     std::vector<std::string> row{fit::describe(run.point)};
     const auto add = [&](double measured, double predicted) {
       row.push_back(measured > 0 ? format_bytes(measured) : "");
-      row.push_back(measured > 0 ? percent(predicted / measured - 1) : "");
+      row.push_back(measured > 0 ? signed_percent(predicted / measured - 1) : "");
     };
     if (model.has_heap()) add(run.heap, fitted.heap.value());
     if (model.has_resident()) add(run.resident, fitted.resident.value());
@@ -89,14 +90,13 @@ void print_model(const fit::Model& model) {
   const std::vector<fit::Share> shares = fit::shares_of(model, footprint.scenarios.front(), largest, true);
   print_heading(
       fmt::format("Main components at {}, with their laws (P = ranks)", counted(largest.ranks, "rank")));
-  const std::size_t shown = std::min(shares.size(), kShownComponents);
-  print_shares(std::span(shares).first(shown), fit_quality);
+  const std::span<const fit::Share> shown = first_of(shares, kShownComponents);
+  print_shares(shown, fit_quality);
 
-  const std::vector<fit::Share> growing =
-      growing_in_any_phase(model, footprint, std::span(shares).first(shown));
+  const std::vector<fit::Share> growing = growing_in_any_phase(model, footprint, shown);
   if (!growing.empty()) {
     print_heading("Small now, but growing");
-    print_shares(std::span(growing).first(std::min(growing.size(), kShownComponents / 2)), fit_quality);
+    print_shares(first_of(growing, kShownComponents / 2), fit_quality);
   }
   print_label_laws(model, largest);
   if (model.backtest) {
@@ -105,57 +105,6 @@ void print_model(const fit::Model& model) {
                                 counted(model.backtest->ranks, "rank"),
                                 100 * std::abs(model.backtest->error)));
   }
-}
-
-void print_validation(const fit::Validation& validation) {
-  print_paragraph(fmt::format("Fitted to the {} of up to {}, and asked for the rest:",
-                              counted(static_cast<double>(validation.trained_runs), "run"),
-                              counted(validation.trained_ranks, "rank")),
-                  Style::bold);
-  Table table({{"ranks", Align::right},
-               {"figure"},
-               {"measured", Align::right},
-               {"error", Align::right},
-               {"90% interval"},
-               {"inside"},
-               {"a + b/P", Align::right}});
-  for (const fit::Check& check : validation.checks) {
-    table.add({format_count(check.run.point.ranks), check.is_heap ? "heap" : "resident",
-               format_bytes(check.measured), percent(check.error()),
-               format_bytes(check.predicted.low) + " to " + format_bytes(check.predicted.high),
-               check.is_covered() ? "yes" : "NO", percent(check.baseline_error())});
-  }
-  fmt::print("\n");
-  table.print();
-  fmt::print("\n");
-  print_paragraph(
-      fmt::format("Median error {:.1f}%, worst {:.1f}%, with {:.0f}% inside the interval. The baseline a + "
-                  "b/P has a median error of {:.1f}%.",
-                  100 * validation.median_error, 100 * validation.worst_error, 100 * validation.coverage,
-                  100 * validation.baseline_median_error));
-}
-
-void print_validation_json(const fit::Validation& validation) {
-  Json checks = Json::array();
-  for (const fit::Check& check : validation.checks) {
-    checks.push_back({{"source", check.run.source},
-                      {"ranks", whole(check.run.point.ranks)},
-                      {"parameters", check.run.point.parameters},
-                      {"figure", check.is_heap ? "heap" : "resident"},
-                      {"measured_bytes", whole(check.measured)},
-                      {"predicted", json_of(check.predicted)},
-                      {"error", check.error()},
-                      {"inside", check.is_covered()},
-                      {"baseline_bytes", whole(check.baseline)},
-                      {"baseline_error", check.baseline_error()}});
-  }
-  print_json({{"trained_runs", validation.trained_runs},
-              {"trained_ranks", whole(validation.trained_ranks)},
-              {"median_error", validation.median_error},
-              {"worst_error", validation.worst_error},
-              {"coverage", validation.coverage},
-              {"baseline_median_error", validation.baseline_median_error},
-              {"checks", checks}});
 }
 
 }  // namespace wm::cli

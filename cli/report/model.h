@@ -1,13 +1,9 @@
 #pragma once
 
 #include "model/fit/model.h"
-#include "model/fit/validation.h"
 
 namespace wm::cli {
 
 void print_model(const fit::Model& model);
-
-void print_validation(const fit::Validation& validation);
-void print_validation_json(const fit::Validation& validation);
 
 }  // namespace wm::cli

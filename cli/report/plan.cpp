@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/report/batch_script.h"
+#include "cli/report/figures.h"
 #include "cli/report/json.h"
 #include "cli/report/plan_words.h"
 #include "cli/report/terminal.h"
@@ -19,8 +20,6 @@ using Align = Table::Align;
 
 constexpr std::size_t kShownAdvice = 2;
 constexpr std::array kCauseNames{"memory", "uncertainty", "system-limit", "node-count"};
-
-std::string count_text(std::int64_t count) { return format_count(static_cast<double>(count)); }
 
 void print_advice(const Layout& layout) {
   if (!layout.prediction.transport || layout.prediction.transport->estimate.advice.empty()) return;
@@ -84,7 +83,7 @@ Json obstacle_json(const Plan& plan) {
     component = {{"name", culprit->name},
                  {"law", culprit->law},
                  {"node_bytes", whole(culprit->node_bytes)},
-                 {"must_lose", culprit->must_lose ? Json(*culprit->must_lose) : Json()}};
+                 {"must_lose", number_or_null(culprit->must_lose)}};
   }
   return {{"cause", kCauseNames.at(static_cast<std::size_t>(obstacle.cause))},
           {"closest", layout_json(obstacle.layout)},

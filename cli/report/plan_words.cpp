@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "cli/report/figures.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 
@@ -14,10 +15,6 @@ using plan::Layout;
 using plan::Obstacle;
 using plan::Plan;
 using Sentences = std::vector<std::string>;
-
-std::string count_of(std::int64_t count, std::string_view noun) {
-  return counted(static_cast<double>(count), noun);
-}
 
 std::string limit_of(const Layout& layout) { return format_bytes(layout.prediction.job.limit.value_or(0)); }
 

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "cli/report/figures.h"
 #include "cli/report/json.h"
 #include "cli/report/labels.h"
 #include "cli/report/mpi_overhead.h"
 #include "cli/report/shares.h"
 #include "cli/report/terminal.h"
+#include "model/base/lists.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/fit/diagnosis.h"
@@ -49,9 +51,7 @@ void print_job(const fit::Model& model, const predict::Target& target, const Pre
 void print_figures(const Prediction& prediction) {
   Table table({{""}, {"predicted", Align::right}, {"90% interval"}});
   const auto add = [&](const char* name, const std::optional<fit::Figure>& figure) {
-    if (figure)
-      table.add({name, format_bytes(figure->bytes),
-                 format_bytes(figure->low) + " to " + format_bytes(figure->high)});
+    if (figure) table.add({name, format_bytes(figure->bytes), interval_text(*figure)});
   };
   add("heap, worst rank", prediction.heap);
   if (prediction.symmetric_heap) add("symmetric heap in use", prediction.symmetric_heap->used);
@@ -68,8 +68,7 @@ void print_scenarios(const Prediction& prediction) {
                                                          counted(*prediction.peak_from_ranks, "rank"))
                                            : "Phases: the first is the peak, as it is in the smallest run");
   Table table({{"heap", Align::right}, {"on"}, {"while this is live"}});
-  for (const predict::Scenario& scenario :
-       std::span(prediction.scenarios).first(std::min(prediction.scenarios.size(), kShownScenarios))) {
+  for (const predict::Scenario& scenario : first_of(prediction.scenarios, kShownScenarios)) {
     table.add({format_bytes(scenario.heap_bytes), scenario.ranks,
                scenario.phase.empty() ? "(its one peak)" : scenario.phase});
   }
@@ -79,18 +78,15 @@ void print_scenarios(const Prediction& prediction) {
 void print_components(const Prediction& prediction) {
   const auto& components = prediction.components;
   print_heading("Largest components, with their laws (P = ranks)");
-  print_shares(std::span(components).first(std::min(components.size(), kShownLargest)),
+  print_shares(first_of(components, kShownLargest),
                [](const fit::Share& share) { return std::string(name_of(share.kind)); });
 
-  std::vector<fit::Share> growing;
-  std::ranges::copy_if(components, std::back_inserter(growing),
-                       [](const fit::Share& share) { return share.growth >= 1; });
-  std::ranges::stable_sort(growing, std::greater(), &fit::Share::growth);
+  std::vector<fit::Share> growing = fastest_growing(components);
   while (!growing.empty() && growing.back().growth < kNotableGrowth * growing.front().growth)
     growing.pop_back();
   print_heading(growing.empty() ? "Nothing grows with the number of ranks"
                                 : "Fastest-growing, with what twice the ranks would add");
-  print_shares(std::span(growing).first(std::min(growing.size(), kShownGrowing)),
+  print_shares(first_of(growing, kShownGrowing),
                [](const fit::Share& share) { return "+" + format_bytes(share.growth); });
 }
 
@@ -183,7 +179,7 @@ void print_prediction_json(const fit::Model& model, const predict::Target& targe
               {"mpi", json_of(prediction.mpi)},
               {"node", json_of(prediction.node)},
               {"limit_bytes", known(job.limit)},
-              {"connected_peers", prediction.connected_peers ? whole(*prediction.connected_peers) : Json()},
+              {"connected_peers", whole_or_null(prediction.connected_peers)},
               {"mpi_overhead", prediction.transport ? mpi_overhead_json(*prediction.transport) : Json()},
               {"verdict", name_of(prediction.verdict)},
               {"components", components},

@@ -2,10 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/report/terminal.h"
 #include "model/base/units.h"
 
 namespace wm::cli {
+
+std::vector<fit::Share> fastest_growing(std::vector<fit::Share> shares) {
+  std::erase_if(shares, [](const fit::Share& share) { return share.growth < 1; });
+  std::ranges::stable_sort(shares, std::greater(), &fit::Share::growth);
+  return shares;
+}
 
 void print_shares(std::span<const fit::Share> shares,
                   const std::function<std::string(const fit::Share&)>& remark) {

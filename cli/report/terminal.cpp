@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "model/base/printable.h"
 #include "model/base/text.h"
 
 namespace wm::cli {
@@ -37,13 +38,6 @@ void print_labelled(std::string_view label, Style style, std::string_view text) 
 }  // namespace
 
 std::string styled(std::string_view text, Style style) { return styled_for(STDOUT_FILENO, text, style); }
-
-std::string printable(std::string_view text) {
-  std::string safe(text);
-  std::ranges::replace_if(
-      safe, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  return safe;
-}
 
 std::string shortened(std::string_view text, std::size_t width) {
   if (width_of(text) <= width) return printable(text);

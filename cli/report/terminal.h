@@ -15,9 +15,6 @@ enum class Style { plain, bold, dim, good, caution, bad };
 /// Colour appears on a terminal only, and never with NO_COLOR.
 std::string styled(std::string_view text, Style style);
 
-/// Control characters become '?'.
-std::string printable(std::string_view text);
-
 /// Cut to `width` characters, dropping what says least first. Control characters become '?'.
 std::string shortened(std::string_view text, std::size_t width);
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/report/analysis_words.h"
+#include "cli/report/figures.h"
 #include "cli/report/terminal.h"
 
 namespace wm::cli {

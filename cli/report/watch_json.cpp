@@ -7,9 +7,6 @@ namespace {
 using watch::Gauge;
 using watch::View;
 
-Json whole_or_null(std::optional<double> value) { return value ? whole(*value) : Json(); }
-Json number_or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
-
 Json gauge_json(const Gauge& gauge) {
   Json object{{"host", gauge.host}};
   if (gauge.rank) object["rank"] = *gauge.rank;
@@ -74,9 +71,7 @@ Json view_json(const char* event, const View& view) {
   return object;
 }
 
-void print_line(const Json& object) {
-  std::puts(object.dump(-1, ' ', false, Json::error_handler_t::replace).c_str());
-}
+void print_line(const Json& object) { std::puts(text_of(object).c_str()); }
 
 class JsonOutput : public WatchOutput {
  public:

@@ -3,9 +3,10 @@
 
 #include <span>
 
-#include "cli/report/analysis_words.h"
+#include "cli/report/figures.h"
 #include "cli/report/terminal.h"
 #include "cli/report/watch.h"
+#include "model/base/lists.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 
@@ -18,11 +19,6 @@ using Align = Table::Align;
 
 /// All of it fits a terminal of 24 lines, but for warnings.
 constexpr std::size_t kShownRows = 4;
-
-template <typename Item>
-std::span<const Item> shown(const std::vector<Item>& items) {
-  return std::span(items).first(std::min(items.size(), kShownRows));
-}
 
 std::string rate_text(double bytes_per_second) {
   return bytes_per_second >= 1 ? "+" + format_bytes(bytes_per_second) + "/s" : "steady";
@@ -43,7 +39,7 @@ void print_gauges(const std::vector<Gauge>& gauges) {
   for (const char* title : {has_limit ? "headroom" : "heap", has_limit ? "full in" : "heap peak"})
     columns.push_back({title, Align::right});
   Table table(columns);
-  for (const Gauge& gauge : shown(gauges)) {
+  for (const Gauge& gauge : first_of(gauges, kShownRows)) {
     const auto left = gauge.seconds_to_limit();
     table.add({gauge.rank ? fmt::format("{} on {}", *gauge.rank, gauge.host) : gauge.host,
                size_text(gauge.bytes), size_text(gauge.peak_bytes), rate_text(gauge.bytes_per_second),
@@ -61,7 +57,7 @@ void print_growth(const std::vector<watch::Growth>& growing) {
   Table table({{fmt::format("growing in rank {}", growing.front().rank)},
                {"size", Align::right},
                {"rate", Align::right}});
-  for (const watch::Growth& growth : shown(growing))
+  for (const watch::Growth& growth : first_of(growing, kShownRows))
     table.add({growth.name, size_text(growth.bytes), rate_text(growth.bytes_per_second)});
   fmt::print("\n");
   table.print();

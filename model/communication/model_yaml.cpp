@@ -7,6 +7,7 @@
 
 #include "model/base/text.h"
 #include "model/base/units.h"
+#include "model/base/yaml_fields.h"
 #include "model/system/collectives.h"
 
 namespace wm::communication {
@@ -14,6 +15,9 @@ namespace {
 
 using communication::name_of;
 using system::name_of;
+using yaml::flag;
+using yaml::number;
+using yaml::text;
 
 constexpr std::size_t kMaxEntries = 256;
 constexpr double kLargest = 1e60;
@@ -27,21 +31,8 @@ std::string text_of(const PowerLaw& law) {
 }
 
 [[noreturn]] void refuse(const YAML::Node& map, const char* key, const char* expected) {
-  throw YAML::Exception(map.Mark(), fmt::format("'{}' must be {}", key, expected));
+  yaml::refuse(map, fmt::format("'{}' must be {}", key, expected));
 }
-
-std::string text(const YAML::Node& map, const char* key) {
-  if (!map.IsMap() || !map[key] || !map[key].IsScalar()) refuse(map, key, "given");
-  return map[key].Scalar();
-}
-
-double number(const YAML::Node& map, const char* key, double least) {
-  const double value = parse_number(text(map, key)).value_or(-1);
-  if (value < least || value > kLargest) refuse(map, key, least > 0 ? "at least 1" : "at least 0");
-  return value;
-}
-
-bool flag(const YAML::Node& map, const char* key) { return map[key] && map[key].as<bool>(); }
 
 PowerLaw power_law(const YAML::Node& map, const char* key) {
   const std::string source = text(map, key);
@@ -67,9 +58,9 @@ Enum choice(const YAML::Node& map, const char* key, Enum last) {
 }
 
 YAML::Node list(const YAML::Node& map, const char* key) {
-  if (!map.IsMap() || !map[key] || !map[key].IsSequence() || map[key].size() > kMaxEntries)
-    refuse(map, key, "a list of up to 256 entries");
-  return map[key];
+  const YAML::Node node = yaml::field(map, key);
+  if (!node.IsSequence() || node.size() > kMaxEntries) refuse(map, key, "a list of up to 256 entries");
+  return node;
 }
 
 template <typename Item, typename EmitFields>

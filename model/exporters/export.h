@@ -28,6 +28,8 @@ class Source {
 
   /// The place in trace().ranks() of the selected rank, or else of the worst.
   std::size_t focus() const { return focus_; }
+  /// That rank's heap by site, at the moment that `analyze` would show.
+  std::vector<std::int64_t> live_heap() const;
   /// `visit` gets places in trace().ranks().
   void for_each_rank(const std::function<void(std::size_t)>& visit) const;
 
@@ -42,6 +44,8 @@ class Source {
 /// `path` is the anchor file if it ends in .otf2, and else a directory for traces.otf2. Returns the anchor.
 std::filesystem::path write_otf2(const Source& source, const std::filesystem::path& path);
 void write_perfetto(const Source& source, const std::filesystem::path& path);
+/// The one frame of a site that has no stack.
+inline constexpr const char* kNoStack = "[unknown]";
 void write_pprof(const Source& source, const std::filesystem::path& path);
 void write_folded(const Source& source, const std::filesystem::path& path);
 

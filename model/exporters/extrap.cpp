@@ -4,6 +4,7 @@
 #include <map>
 
 #include "model/base/error.h"
+#include "model/base/printable.h"
 #include "model/base/text.h"
 #include "model/exporters/export.h"
 #include "model/exporters/text_file.h"
@@ -23,7 +24,7 @@ struct Measurement {
 
 /// An arrow would start a callee.
 std::string region_of(const analysis::Holding& holding) {
-  std::string name = on_one_line(holding.name);
+  std::string name = printable(holding.name);
   for (std::size_t at = 0; (at = name.find("->", at)) != std::string::npos;) name[at] = '_';
   return fmt::format("{}->{}", kRoot, name);
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "model/base/files.h"
 
 namespace wm::exporters {
@@ -35,12 +33,5 @@ class TextFile {
   AtomicFile file_;
   fmt::memory_buffer text_;
 };
-
-/// For formats of lines that have no way to escape.
-inline std::string on_one_line(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  return text;
-}
 
 }  // namespace wm::exporters

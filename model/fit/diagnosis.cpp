@@ -7,6 +7,7 @@
 #include <functional>
 #include <set>
 
+#include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/fit/regression.h"
@@ -43,38 +44,15 @@ std::vector<NamedVariable> variables_of(const Model& model) {
   return variables;
 }
 
-/// The least-squares line of log y on log x over the runs.
-class LogLine {
- public:
-  LogLine(const Model& model, const NamedVariable& x, const NamedVariable& y) : x_(x), y_(y) {
-    const auto count = static_cast<double>(model.runs.size());
-    for (const MeasuredRun& run : model.runs) {
-      mean_x_ += std::log(x.of(run.point)) / count;
-      mean_y_ += std::log(y.of(run.point)) / count;
-    }
-    for (const MeasuredRun& run : model.runs) {
-      const double dx = std::log(x.of(run.point)) - mean_x_;
-      const double dy = std::log(y.of(run.point)) - mean_y_;
-      xx_ += dx * dx;
-      xy_ += dx * dy;
-      yy_ += dy * dy;
-    }
-  }
-
-  bool is_tight() const { return xx_ > 1e-9 && yy_ > 1e-9 && xy_ * xy_ > 0.99 * xx_ * yy_; }
-  bool passes_near(const Point& point) const {
-    return std::abs(std::log(y_.of(point)) - mean_y_ - xy_ / xx_ * (std::log(x_.of(point)) - mean_x_)) < 0.2;
-  }
-
- private:
-  const NamedVariable& x_;
-  const NamedVariable& y_;
-  double mean_x_ = 0;
-  double mean_y_ = 0;
-  double xx_ = 0;
-  double xy_ = 0;
-  double yy_ = 0;
-};
+/// Whether y follows a power of x in all runs, and the target, if there is one, leaves that line.
+bool is_confounded(const Model& model, const NamedVariable& x, const NamedVariable& y, const Point* target) {
+  const Line line(
+      model.runs, [&](const MeasuredRun& run) { return std::log(x.of(run.point)); },
+      [&](const MeasuredRun& run) { return std::log(y.of(run.point)); });
+  const bool is_tight = line.xx > 1e-9 && line.yy > 1e-9 && line.xy * line.xy > 0.99 * line.xx * line.yy;
+  return is_tight &&
+         (target == nullptr || std::abs(std::log(y.of(*target)) - line.at(std::log(x.of(*target)))) >= 0.2);
+}
 
 bool grows_with_ranks(const Component& component, const Point& target) {
   return std::ranges::any_of(component.estimate.median_law(target).summands, [](const Summand& summand) {
@@ -170,8 +148,7 @@ std::vector<std::string> describe_confounding(const Model& model, const Point* t
   std::vector<std::string> warnings;
   for (std::size_t a = 0; a < variables.size(); ++a) {
     for (std::size_t b = a + 1; b < variables.size(); ++b) {
-      const LogLine line(model, variables[a], variables[b]);
-      if (!line.is_tight() || (target != nullptr && line.passes_near(*target))) continue;
+      if (!is_confounded(model, variables[a], variables[b], target)) continue;
       warnings.push_back(fmt::format(
           "The runs cannot tell {0} from {1}, since the two always change together. The interval is "
           "wider for it. Repeat the run at {2} with {1} changed and {0} kept.",

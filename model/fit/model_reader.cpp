@@ -7,39 +7,17 @@
 #include "model/base/files.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
+#include "model/base/yaml_fields.h"
 #include "model/communication/model_yaml.h"
 #include "model/fit/model_file.h"
 
 namespace wm::fit {
 namespace {
 
+using namespace yaml;
+
 constexpr std::uint64_t kMaxModelBytes = 32 << 20;
 constexpr std::size_t kMaxItems = 100'000;
-constexpr double kLargest = 1e30;
-
-[[noreturn]] void refuse(const YAML::Node& where, const std::string& problem) {
-  throw YAML::Exception(where.Mark(), problem);
-}
-
-YAML::Node field(const YAML::Node& map, const char* key) {
-  if (!map.IsMap() || !map[key]) refuse(map, fmt::format("'{}' is missing", key));
-  return map[key];
-}
-
-std::string text(const YAML::Node& map, const char* key) {
-  const YAML::Node node = field(map, key);
-  if (!node.IsScalar() && !node.IsNull()) refuse(node, fmt::format("'{}' must be text", key));
-  return node.Scalar();
-}
-
-double number(const YAML::Node& map, const char* key, double least, double most = kLargest) {
-  const auto value = parse_number(text(map, key));
-  if (!value || *value < least || *value > most)
-    refuse(map[key], fmt::format("'{}' must be a number from {:g} to {:g}", key, least, most));
-  return *value;
-}
-
-bool flag(const YAML::Node& map, const char* key) { return map[key] && map[key].as<bool>(); }
 
 template <std::size_t Count>
 std::size_t choice(const YAML::Node& map, const char* key, const std::array<std::string_view, Count>& names) {

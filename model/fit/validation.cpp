@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/base/error.h"
+#include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/fit/footprint.h"
 
@@ -13,28 +14,17 @@ namespace {
 /// Ordinary least squares in x = 1/P, or in the load per rank if the problem's size varies.
 double baseline_at(const Model& model, const Point& point, double MeasuredRun::*figure) {
   const auto x = [&](const Point& at) { return model.volume.at(at) / at.ranks; };
-  const auto count = static_cast<double>(model.runs.size());
-  double mean_x = 0;
-  double mean_y = 0;
-  for (const MeasuredRun& run : model.runs) {
-    mean_x += x(run.point) / count;
-    mean_y += run.*figure / count;
-  }
-  double xx = 0;
-  double xy = 0;
-  for (const MeasuredRun& run : model.runs) {
-    xx += std::pow(x(run.point) - mean_x, 2);
-    xy += (x(run.point) - mean_x) * (run.*figure - mean_y);
-  }
-  return std::max(0.0, mean_y + (xx > 1e-18 * mean_x * mean_x ? xy / xx * (x(point) - mean_x) : 0));
+  const Line line(
+      model.runs, [&](const MeasuredRun& run) { return x(run.point); },
+      [&](const MeasuredRun& run) { return run.*figure; });
+  return std::max(0.0, line.xx > 1e-18 * line.mean_x * line.mean_x ? line.at(x(point)) : line.mean_y);
 }
 
 double median_size(const std::vector<Check>& checks, double (Check::*error)() const) {
   std::vector<double> sizes;
   sizes.reserve(checks.size());
   for (const Check& check : checks) sizes.push_back(std::abs((check.*error)()));
-  std::ranges::sort(sizes);
-  return (sizes[(sizes.size() - 1) / 2] + sizes[sizes.size() / 2]) / 2;
+  return median(std::move(sizes));
 }
 
 }  // namespace

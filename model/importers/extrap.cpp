@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "model/base/error.h"
+#include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/importers/extrap_files.h"
 #include "model/importers/numbers.h"
@@ -67,7 +68,7 @@ RegionValues medians_of(const Experiment::Regions& regions, double unit, const s
       std::ranges::sort(values);
       if (values.front() < 0 || (values.back() > 0 && !is_size(values.back() * unit + 1)))
         throw Error("{} has a value that cannot be a size, in region '{}'. Mend it.", name, region);
-      medians[region][point] = unit * (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+      medians[region][point] = unit * median(values);
     }
   }
   return medians;

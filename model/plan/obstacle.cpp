@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/base/lists.h"
+
 namespace wm::plan {
 namespace {
 
@@ -59,8 +61,7 @@ std::optional<Culprit> culprit_of(const Layouts& layouts, const Obstacle& obstac
     return shrunk.node.value_or(shrunk.resident);
   };
   Culprit culprit;
-  for (const fit::Share& suspect :
-       std::span(prediction.components).first(std::min(prediction.components.size(), kSuspects))) {
+  for (const fit::Share& suspect : first_of(prediction.components, kSuspects)) {
     const double saving = node.bytes - node_with(suspect.name, 0).bytes;
     if (saving > culprit.node_bytes) culprit = {suspect.name, suspect.law, saving};
   }

@@ -247,7 +247,6 @@ std::span<const std::pair<const char*, double Calibration::*>> calibration_sizes
 std::string_view name_of(Library library) { return kLibraries[static_cast<std::size_t>(library)]; }
 std::string_view name_of(Transport transport) { return kTransports[static_cast<std::size_t>(transport)]; }
 std::string_view name_of(AdapterType type) { return kAdapters[static_cast<std::size_t>(type)]; }
-std::string_view name_of(HugePages pages) { return kHugePages[static_cast<std::size_t>(pages)]; }
 
 System load_system(const std::string& name_or_path, const fs::path& config_dir) {
   const fs::path path = locate(name_or_path, "", config_dir);

@@ -26,7 +26,6 @@ enum class HugePages : std::uint8_t { madvise, always, never };
 std::string_view name_of(Library library);
 std::string_view name_of(Transport transport);
 std::string_view name_of(AdapterType type);
-std::string_view name_of(HugePages pages);
 
 struct Adapter {
   AdapterType type = AdapterType::mlx5;

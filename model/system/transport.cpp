@@ -1,5 +1,6 @@
 #include "model/system/transport.h"
 
+#include <fmt/ranges.h>
 #include <array>
 
 #include "model/base/error.h"
@@ -109,12 +110,8 @@ TransportEstimate model_node(const System& system, const Constants& constants, c
   estimate.parts = busiest.parts;
   for (const Part& part : busiest.parts) {
     if (adds_to_node(part)) estimate.node.add(part.amount);
-    if (is_per_node(part.kind)) {
-      estimate.node_once.add(part.amount);
-      continue;
-    }
+    if (is_per_node(part.kind)) continue;
     estimate.rank.add(part.amount);
-    (part.kind == PartKind::shared_memory ? estimate.rank_shared : estimate.rank_private).add(part.amount);
     estimate.rank_heap_bytes += part.heap_bytes;
     estimate.rank_pinned_bytes += part.pinned_bytes;
   }
@@ -133,9 +130,7 @@ TransportEstimate model_node(const System& system, const Constants& constants, c
 std::string shell_form(const Settings& settings) {
   std::vector<std::string> words;
   for (const auto& [name, value] : settings) words.push_back(name + "=" + shell_word(value));
-  std::string line;
-  for (const std::string& word : words) line += (line.empty() ? "" : " ") + word;
-  return line;
+  return fmt::format("{}", fmt::join(words, " "));
 }
 
 std::optional<TransportEstimate> try_knob(const System& system, const Constants& constants,

@@ -102,11 +102,8 @@ struct Advice {
 struct TransportEstimate {
   std::string transport;  ///< "Open MPI over UCX (DC)"
   std::vector<Part> parts;
-  Amount rank;  ///< the busiest rank: rank_private + rank_shared
-  Amount rank_private;
-  Amount rank_shared;  ///< its own shared-memory segments
-  Amount node_once;    ///< what a node holds besides its ranks
-  Amount node;         ///< all of the busiest rank's node
+  Amount rank;  ///< the busiest rank
+  Amount node;  ///< all of the busiest rank's node
   double rank_heap_bytes = 0;
   double rank_pinned_bytes = 0;
   double node_pinned_bytes = 0;

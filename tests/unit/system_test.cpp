@@ -43,7 +43,7 @@ TEST(WorkedExample, OpenMpiOverUcxAt65536Ranks) {
   const TransportEstimate stencil = estimate(betzy, 65536, 128, {40, 8});
   EXPECT_EQ(stencil.transport, "Open MPI over UCX (DC)");
   EXPECT_EQ(part(stencil, PartKind::fixed_pools), 58'720'256);
-  EXPECT_EQ(stencil.rank_shared.bytes, 8'667'136);
+  EXPECT_EQ(part(stencil, PartKind::shared_memory), 8'667'136);
   EXPECT_EQ(stencil.rank.bytes, 67'944'448);
   EXPECT_EQ(stencil.node.bytes, 8'763'998'208);
 
@@ -95,7 +95,8 @@ TEST(WorkedExample, MpichAt7168Ranks) {
   const System rxm = shipped("mpich-rxm");
   const auto check = [](const TransportEstimate& result, double rank, double node) {
     EXPECT_EQ(result.rank.bytes, rank);
-    EXPECT_EQ(result.node.bytes - result.node_once.bytes, node);
+    EXPECT_EQ(result.node.bytes - part(result, PartKind::node_shared) - part(result, PartKind::launcher),
+              node);
   };
   check(estimate(rxm, 7168, 56, {100, 0}), 331'444'224, 18'560'876'544);
   check(estimate(rxm, 7168, 56, {100, 0}, {{"FI_OFI_RXM_USE_SRX", "1"}}), 159'903'744, 8'954'609'664);

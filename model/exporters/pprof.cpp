@@ -1,43 +1,19 @@
-// One rank's heap by call stack: as folded lines for flame graphs, and as a pprof profile.
+// One rank's heap by call stack, as a pprof profile.
+#include <fmt/core.h>
 #include <zlib.h>
 
-#include <cmath>
 #include <map>
 
+#include "model/base/files.h"
+#include "model/base/printable.h"
 #include "model/base/text.h"
 #include "model/exporters/export.h"
-#include "model/exporters/text_file.h"
 #include "model/trace/archive.h"
 #include "model/trace/events/rank_events.h"
 #include "model/trace/names.h"
 
 namespace wm::exporters {
 namespace {
-
-constexpr const char* kNoStack = "[unknown]";
-
-/// By site, at the moment that `analyze` would show.
-std::vector<std::int64_t> live_heap(const Source& source) {
-  const trace::Definitions& definitions = source.trace().definitions();
-  const trace::RankHistory history = source.trace().history(source.focus());
-  const auto seconds = source.selection().seconds;
-  const trace::Moment moment =
-      seconds ? analysis::moment_at(history, std::llround(*seconds * analysis::kMicroseconds))
-              : analysis::fullest_moment(history, definitions);
-  std::vector<std::int64_t> live(definitions.sites.size());
-  for (const trace::Change& change : std::span(history.changes).first(moment.end)) {
-    if (definitions.sites[change.site].space == trace::Space::heap) live[change.site] += change.bytes;
-  }
-  return live;
-}
-
-/// A semicolon would start a frame, and a space before digits a count.
-std::string folded_name(const trace::Definitions& definitions, const trace::Frame& frame) {
-  std::string name = on_one_line(trace::function_label(definitions, frame));
-  std::ranges::replace(name, ';', ':');
-  std::ranges::replace(name, ' ', '_');
-  return name;
-}
 
 /// A protocol buffer, whose integers and lengths are encoded as a trace's are.
 class Message {
@@ -163,25 +139,9 @@ std::string gzipped(const std::string& bytes) {
 
 }  // namespace
 
-void write_folded(const Source& source, const std::filesystem::path& path) {
-  const trace::Definitions& definitions = source.trace().definitions();
-  const std::vector<std::int64_t> live = live_heap(source);
-  std::map<std::string, std::int64_t> stacks;
-  for (std::uint32_t site = 0; site < live.size(); ++site) {
-    if (live[site] <= 0) continue;
-    std::string line;
-    for (const trace::Frame* frame : definitions.stack_of(site))
-      line.insert(0, ";" + folded_name(definitions, *frame));
-    stacks[line.empty() ? kNoStack : line.substr(1)] += live[site];
-  }
-  TextFile file(path);
-  for (const auto& [stack, bytes] : stacks) file.print("{} {}\n", stack, bytes);
-  file.commit();
-}
-
 void write_pprof(const Source& source, const std::filesystem::path& path) {
   const trace::Reader& trace = source.trace();
-  const std::vector<std::int64_t> live = live_heap(source);
+  const std::vector<std::int64_t> live = source.live_heap();
   Profile profile(trace.definitions());
   std::vector<std::vector<std::int64_t>> values(live.size());
   if (source.has_events()) {
@@ -200,7 +160,7 @@ void write_pprof(const Source& source, const std::filesystem::path& path) {
     if (std::ranges::max(values[site]) > 0) profile.add_sample(site, values[site], source.component_of(site));
   }
   const std::string comment = fmt::format("Rank {} of {}: {}", trace.ranks()[source.focus()].rank,
-                                          trace.run().ranks, on_one_line(shell_line(trace.run().command)));
+                                          trace.run().ranks, printable(shell_line(trace.run().command)));
   write_file(path, gzipped(profile.finish(comment, trace.run().start_unix_us)));
 }
 

@@ -1,0 +1,39 @@
+// The fields of a model file. Each refusal is a YAML::Exception, which holds the line.
+#pragma once
+
+#include <fmt/core.h>
+#include <yaml-cpp/yaml.h>
+
+#include <string>
+
+#include "model/base/units.h"
+
+namespace wm::yaml {
+
+inline constexpr double kLargest = 1e30;
+
+[[noreturn]] inline void refuse(const YAML::Node& where, const std::string& problem) {
+  throw YAML::Exception(where.Mark(), problem);
+}
+
+inline YAML::Node field(const YAML::Node& map, const char* key) {
+  if (!map.IsMap() || !map[key]) refuse(map, fmt::format("'{}' is missing", key));
+  return map[key];
+}
+
+inline std::string text(const YAML::Node& map, const char* key) {
+  const YAML::Node node = field(map, key);
+  if (!node.IsScalar() && !node.IsNull()) refuse(node, fmt::format("'{}' must be text", key));
+  return node.Scalar();
+}
+
+inline double number(const YAML::Node& map, const char* key, double least, double most = kLargest) {
+  const auto value = parse_number(text(map, key));
+  if (!value || *value < least || *value > most)
+    refuse(map[key], fmt::format("'{}' must be a number from {:g} to {:g}", key, least, most));
+  return *value;
+}
+
+inline bool flag(const YAML::Node& map, const char* key) { return map[key] && map[key].as<bool>(); }
+
+}  // namespace wm::yaml
