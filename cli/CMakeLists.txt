@@ -3,13 +3,13 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wmpredict ${sources})
-target_link_libraries(wmpredict PRIVATE wmpredict_diff wmpredict_plan wmpredict_calibrate CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(wmpredict PRIVATE wmpredict_calibrate wmpredict_diff wmpredict_exporters wmpredict_plan
+                      wmpredict_study wmpredict_watch CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(wmpredict PRIVATE WM_VERSION="${PROJECT_VERSION}" WM_TRACER_DIR="${WMPREDICT_TRACER_DIR}"
                            WM_DATA_DIR="${WMPREDICT_DATA_DIR}")
 # Parsing and printing take no time to run, but long to optimise.
 target_compile_options(wmpredict PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(wmpredict PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_link_libraries(wmpredict PRIVATE wmpredict_exporters wmpredict_study wmpredict_watch)
 install(TARGETS wmpredict RUNTIME_DEPENDENCY_SET wmpredict_libraries RUNTIME DESTINATION bin)
 
 add_custom_command(TARGET wmpredict POST_BUILD VERBATIM

@@ -1,6 +1,7 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -10,7 +11,22 @@ if(NOT TARGET yaml-cpp::yaml-cpp)  # Before 0.8 the target has no namespace.
   target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
 endif()
 
-# One library per folder. Each may use only those that it links.
+# Linked statically where it can be, so that the program does not need it installed. Debian renames it.
+option(WMPREDICT_OTF2 "Read and write OTF2, if its library is found" ON)
+add_library(wmpredict_otf2 INTERFACE)
+if(WMPREDICT_OTF2)
+  find_path(OTF2_INCLUDE_DIR otf2/otf2.h)
+  find_library(OTF2_LIBRARY NAMES libotf2.a libopen-trace-format2.a otf2 open-trace-format2)
+endif()
+if(WMPREDICT_OTF2 AND OTF2_INCLUDE_DIR AND OTF2_LIBRARY)
+  target_include_directories(wmpredict_otf2 SYSTEM INTERFACE ${OTF2_INCLUDE_DIR})
+  target_link_libraries(wmpredict_otf2 INTERFACE ${OTF2_LIBRARY} m)
+  target_compile_definitions(wmpredict_otf2 INTERFACE WM_HAVE_OTF2)
+else()
+  message(STATUS "Building without OTF2")
+endif()
+
+# One library per folder, in the order in which data flows. Each may use only those that it links.
 function(add_model_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(wmpredict_${folder} STATIC ${sources})
@@ -22,25 +38,29 @@ add_model_library(base PUBLIC fmt::fmt)
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)  # fmt/core.h compiles fastest, but from 12.2 it has fmt::format only so.
   target_compile_definitions(wmpredict_base PUBLIC FMT_DEPRECATED_HEAVY_CORE)
 endif()
-add_model_library(analysis PUBLIC wmpredict_profile)
-add_model_library(calibrate PUBLIC wmpredict_profile PRIVATE Eigen3::Eigen yaml-cpp::yaml-cpp)
-add_model_library(communication PUBLIC wmpredict_trace wmpredict_system PRIVATE yaml-cpp::yaml-cpp)
-add_model_library(trace PUBLIC wmpredict_base wmpredict_format PRIVATE ZLIB::ZLIB PkgConfig::LIBDW)
-add_model_library(exporters PUBLIC wmpredict_analysis PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB wmpredict_otf2)
+
+# What is read: traces, tables and systems.
+add_model_library(trace PUBLIC wmpredict_base wmpredict_format
+                  PRIVATE ZLIB::ZLIB PkgConfig::LIBDW Threads::Threads ${CMAKE_DL_LIBS})
 add_model_library(importers PUBLIC wmpredict_base PRIVATE nlohmann_json::nlohmann_json wmpredict_otf2)
-add_model_library(profile PUBLIC wmpredict_importers wmpredict_trace wmpredict_communication)
 add_model_library(system PUBLIC wmpredict_base PRIVATE yaml-cpp::yaml-cpp)
+
+# Runs reduced to components and peers.
+add_model_library(communication PUBLIC wmpredict_trace wmpredict_system PRIVATE yaml-cpp::yaml-cpp)
+add_model_library(profile PUBLIC wmpredict_importers wmpredict_trace wmpredict_communication)
+
+# One run.
+add_model_library(analysis PUBLIC wmpredict_profile)
+add_model_library(exporters PUBLIC wmpredict_analysis PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB wmpredict_otf2)
+add_model_library(watch PUBLIC wmpredict_profile)
+
+# Several runs, and what follows from their model.
 add_model_library(fit PUBLIC wmpredict_profile PRIVATE Eigen3::Eigen yaml-cpp::yaml-cpp)
 add_model_library(study PUBLIC wmpredict_fit)
 add_model_library(predict PUBLIC wmpredict_fit wmpredict_system)
 add_model_library(plan PUBLIC wmpredict_predict)
-add_model_library(watch PUBLIC wmpredict_profile)
 add_model_library(diff PUBLIC wmpredict_analysis wmpredict_predict)
-
-include(package.cmake)
-
-find_package(Threads REQUIRED)
-target_link_libraries(wmpredict_trace PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_model_library(calibrate PUBLIC wmpredict_profile PRIVATE Eigen3::Eigen yaml-cpp::yaml-cpp)
 
 option(WMPREDICT_MPI "Let merge, analyze and fit run under an MPI launcher, if MPI is found" ON)
 if(WMPREDICT_MPI)
@@ -58,17 +78,4 @@ if(WMPREDICT_MPI AND MPI_C_FOUND)
   install(TARGETS wmpredict_mpi LIBRARY DESTINATION ${WMPREDICT_TRACER_DIR} COMPONENT mpi)
 endif()
 
-# Linked statically where it can be, so that the program does not need it installed. Debian renames it.
-option(WMPREDICT_OTF2 "Read and write OTF2, if its library is found" ON)
-add_library(wmpredict_otf2 INTERFACE)
-if(WMPREDICT_OTF2)
-  find_path(OTF2_INCLUDE_DIR otf2/otf2.h)
-  find_library(OTF2_LIBRARY NAMES libotf2.a libopen-trace-format2.a otf2 open-trace-format2)
-endif()
-if(WMPREDICT_OTF2 AND OTF2_INCLUDE_DIR AND OTF2_LIBRARY)
-  target_include_directories(wmpredict_otf2 SYSTEM INTERFACE ${OTF2_INCLUDE_DIR})
-  target_link_libraries(wmpredict_otf2 INTERFACE ${OTF2_LIBRARY} m)
-  target_compile_definitions(wmpredict_otf2 INTERFACE WM_HAVE_OTF2)
-else()
-  message(STATUS "Building without OTF2")
-endif()
+include(package.cmake)

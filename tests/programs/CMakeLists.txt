@@ -24,9 +24,7 @@ add_library(mpi_tool MODULE mpi_tool.c)
 target_link_libraries(mpi_tool PRIVATE PkgConfig::OPEN_MPI)
 add_test_program(turns turns.c PkgConfig::OPEN_MPI)
 add_test_program(planted planted.c PkgConfig::OPEN_MPI OpenMP::OpenMP_C m)
+add_test_program(scorep_archive scorep_archive.c wmpredict_otf2)
 
 add_subdirectory(tracer)
-
-add_executable(scorep_archive scorep_archive.c)
-target_link_libraries(scorep_archive PRIVATE wmpredict_otf2)
 add_subdirectory(scopes)
