@@ -6,6 +6,7 @@
 #include "model/calibrate/calibration.h"
 #include "model/communication/traffic.h"
 #include "model/predict/prediction.h"
+#include "model/profile/inputs.h"
 
 namespace wm::communication {
 namespace {
@@ -135,6 +136,13 @@ TEST(Calibration, OnOneNodeLeavesTheNetworkToTheFormulas) {
   site.calibration = calibrate::fit_calibration(probe_on_nodes_of(32));
   EXPECT_NEAR(estimate_transport(site, {64, 64, {0, 10}}).node.bytes / kMiB, 64 * (3 + 1), 0.1);
   EXPECT_NEAR(estimate_transport(site, {4096, 64, {10, 0}}).rank.bytes / kMiB, 3 + 1 + 56, 0.1);
+}
+
+TEST(Observation, HasAParameterThatOnlyTheFitWasGiven) {
+  profile::InputOptions options;
+  options.parameters["load"] = 3;
+  const auto runs = profile::load_inputs({WM_SOURCE_DIR "/datasets/traces/lj_strong/p2.wm"}, options).runs;
+  EXPECT_EQ(runs.front().communication.value_or(Observation()).parameters.count("load"), 1U);
 }
 
 }  // namespace
