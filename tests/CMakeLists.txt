@@ -6,7 +6,7 @@ add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE wmpredict_watch wmpredict_predict wmpredict_study wmpredict_calibrate GTest::gmock GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE WM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(unit_tests PRIVATE -O0)
-gtest_discover_tests(unit_tests PROPERTIES LABELS unit)
+gtest_discover_tests(unit_tests NO_PRETTY_VALUES PROPERTIES LABELS unit)
 
 add_subdirectory(fuzz)
 if(NOT WMPREDICT_INTEGRATION_TESTS)
@@ -22,7 +22,7 @@ target_link_libraries(integration_tests PRIVATE wmpredict_trace wmpredict_import
 target_compile_definitions(integration_tests PRIVATE WM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WM_BUILD_DIR="${PROJECT_BINARY_DIR}")
 target_compile_options(integration_tests PRIVATE -O0)
 add_dependencies(integration_tests wmpredict wmpredict_tracer)
-gtest_discover_tests(integration_tests PROPERTIES LABELS integration)
+gtest_discover_tests(integration_tests NO_PRETTY_VALUES PROPERTIES LABELS integration)
 
 add_executable(watch_queue EXCLUDE_FROM_ALL benchmarks/watch_queue.cpp)
 target_link_libraries(watch_queue PRIVATE wmpredict_watch)

@@ -118,7 +118,8 @@ Chart transport_chart(const std::vector<predict::Prediction>& transports) {
       if (!system::is_per_node(part.kind)) parts.at(static_cast<std::size_t>(part.kind)) += part.amount.bytes;
     }
     Cell verdict = verdict_cell(prediction.verdict);
-    verdict.note = broken_limit_of(prediction);
+    verdict.note =
+        prediction.job.exceeds_machine() ? "needs more nodes than there are" : broken_limit_of(prediction);
     bars.push_back({{"name", estimate.transport},
                     {"parts", parts},
                     {"node", whole(estimate.node.bytes)},

@@ -107,6 +107,11 @@ std::string verdict_in_words(const Prediction& prediction) {
   const std::string need =
       fmt::format("{} needs {}", prediction.node ? "the fullest node" : "a rank", format_bytes(needed.bytes));
   const std::string limit = format_bytes(prediction.job.limit.value_or(0));
+  if (prediction.job.exceeds_machine()) {
+    return fmt::format("Does not fit: the job needs {}, and {} has {}. Of {}, {}.",
+                       counted(prediction.job.nodes, "node"), prediction.system,
+                       format_count(prediction.job.machine_nodes), limit, need);
+  }
   switch (prediction.verdict) {
     case Verdict::fits:
       return fmt::format("Fits: {}, and the limit is {}.", need, limit);

@@ -10,6 +10,8 @@
 #include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
+#include "model/fit/fit.h"
+#include "model/fit/footprint.h"
 #include "model/fit/regression.h"
 
 namespace wm::fit {
@@ -17,6 +19,7 @@ namespace {
 
 constexpr std::size_t kComfortableRankCounts = 5;
 constexpr double kRegimeError = 0.15;
+constexpr double kPoorFit = 0.2;
 constexpr double kOutlierError = 0.15;
 constexpr double kOutlierContrast = 4;
 constexpr std::size_t kMinRunsForOutlier = 6;
@@ -73,7 +76,9 @@ std::optional<Outlier> find_outlier(const std::vector<MeasuredRun>& runs) {
   if (runs.size() < kMinRunsForOutlier) return std::nullopt;
   std::vector<Point> points;
   Series totals;
+  std::map<double, int> counts;
   for (const MeasuredRun& run : runs) {
+    ++counts[run.point.ranks];
     points.push_back(run.point);
     totals.bytes.push_back(std::max(total_of(run), 1.0));
   }
@@ -94,6 +99,7 @@ std::optional<Outlier> find_outlier(const std::vector<MeasuredRun>& runs) {
     const auto alike = std::ranges::count(points, points[run]);
     if (alike < 3 && (points[run].ranks == points.front().ranks || points[run].ranks == points.back().ranks))
       continue;
+    if (counts.size() == kMinRankCounts && counts[points[run].ranks] == 1) continue;
     Series others = totals;
     others.bytes[run] = NAN;
     const auto errors = misses(others);
@@ -127,6 +133,18 @@ std::vector<std::string> diagnose(const Model& model) {
                     "A run at {} would show the new trend.",
                     counted(model.backtest->ranks, "rank"), 100 * std::abs(model.backtest->error),
                     model.backtest->error > 0 ? "high" : "low", next));
+  }
+  const auto misfit = [&](const MeasuredRun& run) {
+    const Footprint fitted = footprint_at(model, run.point, {.with_intervals = false});
+    return std::abs((run.heap > 0 ? fitted.heap : fitted.resident).value() / std::max(total_of(run), 1.0) -
+                    1);
+  };
+  if (const MeasuredRun worst = std::ranges::max(model.runs, {}, misfit); misfit(worst) > kPoorFit) {
+    warnings.push_back(
+        fmt::format("No law fits these runs well: the model is {:.0f}% off {}. If they differ in more than "
+                    "their recorded "
+                    "variables, record that with --param. If not, repeat the run at {}.",
+                    100 * misfit(worst), worst.source, describe(worst.point)));
   }
   return warnings;
 }

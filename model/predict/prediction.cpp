@@ -19,6 +19,7 @@ constexpr double kFarBeyondRuns = 64;
 Verdict verdict_on(const Prediction& prediction) {
   if (prediction.transport && prediction.transport->estimate.has_limit(State::broken))
     return Verdict::does_not_fit;
+  if (prediction.job.exceeds_machine()) return Verdict::does_not_fit;
   if (!prediction.job.limit) return Verdict::unknown;
   // Where the layout is not known, a node still has to hold one rank.
   if (prediction.node.value_or(prediction.resident).low > *prediction.job.limit) return Verdict::does_not_fit;
@@ -109,9 +110,9 @@ std::vector<std::string> warnings_for(const fit::Model& model, const Target& tar
         "A table does not say how much of a peak was MPI's, so the target's transport is added on top. That "
         "errs high.");
   }
-  if (const auto nodes = target.system->node_count; nodes && prediction.job.nodes > *nodes) {
-    warnings.push_back(fmt::format("The job needs {}, and {} has {}.", counted(prediction.job.nodes, "node"),
-                                   target.system->name, *nodes));
+  if (const auto nodes = target.system->largest_job_nodes; nodes && prediction.job.nodes > *nodes) {
+    warnings.push_back(fmt::format("The job needs {}, and a regular job on {} may have {}.",
+                                   counted(prediction.job.nodes, "node"), target.system->name, *nodes));
   }
   std::ranges::copy(prediction.transport->warnings, std::back_inserter(warnings));
   const system::Amount& mpi = prediction.transport->estimate.node;

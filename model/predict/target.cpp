@@ -76,6 +76,7 @@ Job lay_out(const fit::Model& model, const Target& target) {
   if (target.peers) job.point.peers = static_cast<double>(std::min(*target.peers, ranks - 1));
   if (job.point.ranks_per_node > 0) job.nodes = std::ceil(job.point.ranks / job.point.ranks_per_node);
 
+  if (target.system) job.machine_nodes = target.system->node_count.value_or(0);
   job.limit = target.node_memory;
   if (!job.limit && target.system) job.limit = target.system->usable_memory_bytes;
   if (job.limit) *job.limit *= 1 - target.margin_percent / 100;

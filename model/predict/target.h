@@ -30,6 +30,9 @@ struct Job {
   fit::Point point;
   double nodes = 0;             ///< 0 if the ranks per node are not known
   std::optional<double> limit;  ///< on a node's memory, less the margin
+  double machine_nodes = 0;     ///< 0 if not known
+
+  bool exceeds_machine() const { return machine_nodes > 0 && nodes > machine_nodes; }
 };
 
 /// The model's own spelling of a name that a user gave, since the titles of a table have lost their case.

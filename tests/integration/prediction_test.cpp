@@ -57,6 +57,25 @@ TEST_F(Prediction, AStoredVersion1ModelStillAnswers) {
   EXPECT_EQ(answer["phases"][0]["ranks"], "rank 0");
 }
 
+TEST_F(Prediction, AStoredVersion1TraceAndModelKeepTheirScopesAndSymmetricHeap) {
+  json run = json_of("wmpredict analyze --json $SOURCE/tests/fixtures/traces/format-1-shmem.wm");
+  EXPECT_EQ(run["symmetric_heap"]["peak_bytes"], 32 * kMebibyte + 2 * 4096);
+  EXPECT_EQ(run["scopes"][0]["name"], "exchange");
+  json job = json_of(
+      "wmpredict extrapolate --model $SOURCE/tests/fixtures/models/format-1-shmem.yaml --cores 4096 --json");
+  EXPECT_EQ(job["scopes"][0]["inclusive"]["bytes"], 4096 * 4096);
+  EXPECT_GT(job["symmetric_heap"]["size_bytes"], 48 * kMebibyte);
+}
+
+TEST_F(Prediction, AJobLargerThanTheMachineDoesNotFit) {
+  fit_lammps();
+  const Result result = run("wmpredict extrapolate --cores 65536 --system puhti --check");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.words(), HasSubstr("Does not fit: the job needs 1,639 nodes, and puhti has"));
+  EXPECT_THAT(succeed("wmpredict extrapolate --cores 4000 --system puhti --check").words(),
+              HasSubstr("a regular job on puhti may have 26"));
+}
+
 TEST_F(Prediction, TheDatasetsStaySmall) {
   EXPECT_LT(std::stod(succeed("du --summarize --bytes $SOURCE/datasets").out), 20e6);
 }

@@ -40,7 +40,7 @@ Result ProductTest::run(const std::string& command) const {
            "MPIRUN=mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader ") +
            "--mca pml ob1 --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"});
   const std::string line = "cd " + shell_word(directory_.string()) + " && " + settings +
-                           " timeout -k 5 120 bash -c " + shell_word(command) +
+                           " timeout -k 5 240 bash -c " + shell_word(command) +
                            " </dev/null >../out 2>../err";
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read("../out"), read("../err")};

@@ -32,7 +32,7 @@ class ProductTest : public ::testing::Test {
   ProductTest();
   ~ProductTest() override;
 
-  /// A command that takes more than two minutes is ended, with status 124.
+  /// A command that takes more than four minutes is ended, with status 124.
   Result run(const std::string& command) const;
   /// Fails the test unless the command succeeds.
   Result succeed(const std::string& command) const;

@@ -191,6 +191,11 @@ TEST(Fit, ABreakAtTheLargestRunIsAChangeOfRegime) {
   EXPECT_GT(answer.resident.high, runs.runs.back().peak_resident);
 }
 
+TEST(Fit, RunsThatFollowNoLawAreSaidToFollowNone) {
+  EXPECT_THAT(fit::fit_model(table_of({{4, 100}, {8, 900}, {16, 120}, {32, 700}, {64, 130}})).warnings,
+              Contains(HasSubstr("No law fits")));
+}
+
 TEST(Fit, AnUnfinishedRunIsALowerBoundAndNeverAPoint) {
   Profiles runs = as_table(strong_scaling({4, 8, 16, 32, 64, 128}));
   runs.runs.back().complete = false;
