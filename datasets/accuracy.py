@@ -20,7 +20,7 @@ from statistics import median
 HERE = Path(__file__).resolve().parent
 MIB = 1 << 20
 APPLICATIONS = ["lj_strong", "lmp_pppm", "eam_weak", "hypre_amg", "qe_scf"]
-UNSEEN = ["gmx_water"]  # No choice in the engine was made by looking at these.
+UNSEEN = ["gmx_water"]  # The engine was not tuned on the truth of these.
 SMALL_SIZES = {"lj_strong": [20, 28, 37], "hypre_amg": [32, 45, 60]}
 TARGET_RANKS = 65_536
 LAUNCHER = ("mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca pml ob1 "
