@@ -74,7 +74,7 @@ class StudyCommand : public Command {
     study::Brief brief;
     const std::int64_t threads = threads_.value_or(1);
     brief.target.threads = static_cast<double>(threads);
-    brief.target.ranks = static_cast<double>(std::max<std::int64_t>(*cores_ / threads, 1));
+    brief.target.ranks = static_cast<double>(std::max<std::int64_t>(cores_.value_or(1) / threads, 1));
     brief.target.parameters = parse_parameters(parameters_);
     brief.rank_counts = rank_counts(kDefaultMostRanks);
     brief.per_rank = per_rank_;
@@ -155,7 +155,7 @@ class StudyCommand : public Command {
                        directory_, describe().example);
     }
     const fit::Model model = fit::fit_model(profile::load_inputs(traces));
-    predict::Target target{*cores_};
+    predict::Target target{cores_.value_or(1)};
     target.threads_per_rank = threads_;
     target.parameters = parse_parameters(parameters_);
     study::Brief brief{predict::lay_out(model, target).point, rank_counts(2 * model.runs.back().point.ranks)};

@@ -77,6 +77,7 @@ std::vector<std::pair<std::int64_t, std::string>> resident_parts(const trace::Ra
 }
 
 std::vector<std::pair<std::int64_t, std::string>> symmetric_parts(const analysis::Snapshot& snapshot) {
+  if (!snapshot.symmetric_heap) return {};
   const profile::SymmetricUse& use = *snapshot.symmetric_heap;
   std::vector<std::pair<std::int64_t, std::string>> parts{
       {use.peak_bytes, "in symmetric blocks at their peak"},

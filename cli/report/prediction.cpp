@@ -41,10 +41,11 @@ void print_job(const fit::Model& model, const predict::Target& target, const Pre
                                            counted(static_cast<double>(target.cores), "core"), layout),
                                "  Job     "));
   const std::string system =
-      target.system ? fmt::format("{}, {} cores and {} a node, {}", target.system->description,
-                                  target.system->cores_per_node, format_bytes(target.system->memory_bytes),
-                                  prediction.transport->estimate.transport)
-                    : "the runs' own MPI stack and transport";
+      target.system && prediction.transport
+          ? fmt::format("{}, {} cores and {} a node, {}", target.system->description,
+                        target.system->cores_per_node, format_bytes(target.system->memory_bytes),
+                        prediction.transport->estimate.transport)
+          : "the runs' own MPI stack and transport";
   fmt::print("{}\n", wrapped(fmt::format("{}: {}", prediction.system, system), "  System  "));
 }
 

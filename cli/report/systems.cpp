@@ -118,7 +118,7 @@ void print_systems_json(std::span<const SystemReport> reports) {
                        {"cores_per_node", system.cores_per_node},
                        {"memory_bytes", whole(system.memory_bytes)},
                        {"usable_memory_bytes", whole(system.usable_memory_bytes)},
-                       {"nodes", system.node_count ? Json(*system.node_count) : Json()},
+                       {"nodes", system.node_count ? Json(system.node_count.value_or(0)) : Json()},
                        {"adapter", name_of(system.adapter.type)},
                        {"ports", system.adapter.ports},
                        {"transport", estimate.transport},

@@ -20,8 +20,8 @@ int main(int argc, char** argv) {
     fprintf(stderr, "usage: probe PEERS COMMUNICATORS\n");
     return 2;
   }
-  const int peers = atoi(argv[1]);
-  const int communicators = atoi(argv[2]);
+  const int peers = (int)strtol(argv[1], NULL, 10);
+  const int communicators = (int)strtol(argv[2], NULL, 10);
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);

@@ -167,7 +167,7 @@ __attribute__((constructor)) static void start(void) {
   const char* rank_text = getenv("OMPI_COMM_WORLD_RANK");
   if (!rank_text) rank_text = getenv("PMI_RANK");
   if (!directory || !rank_text) return;
-  rank = atoi(rank_text);
+  rank = (int)strtol(rank_text, NULL, 10);
   rank_pid = getpid();
   snprintf(report_path, sizeof report_path, "%s/%d.%d", directory, rank, (int)rank_pid);
 

@@ -86,6 +86,7 @@ std::optional<Outlier> find_outlier(const std::vector<MeasuredRun>& runs) {
   const auto misses = [&](const Series& series) {
     const Estimate estimate = regress(points, series, terms).estimate;
     std::vector<std::pair<double, std::size_t>> errors;
+    errors.reserve(runs.size());
     for (std::size_t i = 0; i < runs.size(); ++i)
       errors.emplace_back(std::abs(std::log(totals.bytes[i] / std::max(estimate.at(points[i]), 1.0))), i);
     std::ranges::sort(errors, std::greater());

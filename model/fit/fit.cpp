@@ -33,6 +33,7 @@ void require_enough(Runs runs, std::size_t unfinished) {
   const std::set<double> counts = rank_counts(runs);
   if (counts.size() >= kMinRankCounts) return;
   std::vector<std::string> have;
+  have.reserve(counts.size());
   for (const double count : counts) have.push_back(format_count(count));
   std::vector<std::string> wanted;
   for (double next = counts.empty() ? 4 : *counts.rbegin() * 2; have.size() + wanted.size() < kMinRankCounts;

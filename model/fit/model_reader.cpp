@@ -66,7 +66,8 @@ class ModelParser {
     const YAML::Node node = field(map, key);
     if (!node.IsSequence() || node.size() < least)
       refuse(node, fmt::format("'{}' must be a list{}", key, least > 0 ? " with entries" : ""));
-    if ((items_ += node.size()) > kMaxItems) refuse(node, "it is past the limit of 100,000 entries");
+    items_ += node.size();
+    if (items_ > kMaxItems) refuse(node, "it is past the limit of 100,000 entries");
     return node;
   }
 

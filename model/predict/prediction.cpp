@@ -103,7 +103,7 @@ std::vector<std::string> warnings_for(const fit::Model& model, const Target& tar
   }
   if (const auto warning = prediction.symmetric_heap ? prediction.symmetric_heap->warning() : std::nullopt)
     warnings.push_back(*warning);
-  if (!target.system) return warnings;
+  if (!target.system || !prediction.transport) return warnings;
 
   if (model.from_tables || std::ranges::any_of(model.components, &fit::Component::past_traces)) {
     warnings.emplace_back(

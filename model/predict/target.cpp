@@ -12,6 +12,7 @@ namespace {
 std::map<std::string, double> parameters_for(const fit::Model& model, const Target& target) {
   std::map<std::string, double> parameters = model.runs.back().point.parameters;
   std::vector<std::string> names;
+  names.reserve(parameters.size());
   for (const auto& parameter : parameters) names.push_back(parameter.first);
   std::map<std::string, double> asked;
   for (const auto& [name, value] : target.parameters) asked[parameter_called(model, name)] = value;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kRankCountsWithSizes = 6;
 /// Terms in P need a sixteenfold range to show, and one rank alone is often another regime.
-constexpr double kRange = 16;
+constexpr int kRange = 16;
 constexpr double kFewestRanks = 2;
 
 void require_an_element_per_rank(const Brief& brief) {
@@ -31,7 +31,8 @@ void require_an_element_per_rank(const Brief& brief) {
 
 std::vector<double> rank_ladder(double most_ranks) {
   std::set<double> counts;
-  for (double count = most_ranks; count >= std::max(kFewestRanks, most_ranks / kRange); count /= 2) {
+  for (int divisor = 1; divisor <= kRange && most_ranks / divisor >= kFewestRanks; divisor *= 2) {
+    const double count = most_ranks / divisor;
     counts.insert(std::floor(count));
     if (count >= most_ranks / 2) counts.insert(std::floor(0.75 * count));
   }

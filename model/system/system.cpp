@@ -1,6 +1,7 @@
 #include "model/system/system.h"
 
 #include <algorithm>
+#include <array>
 
 #include "model/base/error.h"
 #include "model/base/spelling.h"
@@ -16,10 +17,10 @@ namespace {
 namespace fs = std::filesystem;
 
 // In the order of their enums.
-const std::vector<std::string> kLibraries{"openmpi", "mpich", "intel-mpi", "mvapich2"};
-const std::vector<std::string> kTransports{"ucx", "openib", "rxm", "psm2", "mrail"};
-const std::vector<std::string> kAdapters{"mlx5", "mlx5-without-dc", "verbs", "omni-path"};
-const std::vector<std::string> kHugePages{"madvise", "always", "never"};
+constexpr std::array kLibraries{"openmpi", "mpich", "intel-mpi", "mvapich2"};
+constexpr std::array kTransports{"ucx", "openib", "rxm", "psm2", "mrail"};
+constexpr std::array kAdapters{"mlx5", "mlx5-without-dc", "verbs", "omni-path"};
+constexpr std::array kHugePages{"madvise", "always", "never"};
 
 /// Betzy gives jobs 244 of 256 GiB, and Puhti 185 of 192.
 constexpr double kUsableShare = 0.95;
@@ -136,13 +137,13 @@ void read_node(const Chain& chain, System& system) {
   if (const Entry* count = chain.find("node", "count")) system.node_count = count->count();
   if (const Entry* largest = chain.find("node", "largest_job")) system.largest_job_nodes = largest->count();
   if (const Entry* pages = chain.find("node", "huge_pages"))
-    system.huge_pages = static_cast<HugePages>(pages->choice(kHugePages));
+    system.huge_pages = static_cast<HugePages>(pages->choice({kHugePages.begin(), kHugePages.end()}));
 }
 
 Adapter read_adapter(const Chain& chain) {
   Adapter adapter;
   if (const Entry* type = chain.find("adapter", "type"))
-    adapter.type = static_cast<AdapterType>(type->choice(kAdapters));
+    adapter.type = static_cast<AdapterType>(type->choice({kAdapters.begin(), kAdapters.end()}));
   if (const Entry* link = chain.find("adapter", "link")) adapter.link = link->text();
   if (const Entry* ports = chain.find("adapter", "ports")) adapter.ports = ports->count();
   return adapter;
@@ -171,17 +172,20 @@ Transport read_transport(const Chain& chain, Library library) {
   // A file that changes the library alone gets that library's usual transport.
   const bool inherited = chain.level_of("mpi", "transport") > chain.level_of("mpi", "library");
   const Entry* entry = chain.find("mpi", "transport");
-  std::string name = entry == nullptr ? modelled.front() : kTransports[entry->choice(kTransports)];
+  std::string name = entry == nullptr ? modelled.front()
+                                      : kTransports[entry->choice({kTransports.begin(), kTransports.end()})];
   if (entry != nullptr && std::ranges::find(modelled, name) == modelled.end()) {
     if (!inherited)
       entry->fail(fmt::format("{} is modelled over {} only", name_of(library), list_in_words(modelled)));
     name = modelled.front();
   }
-  return static_cast<Transport>(std::ranges::find(kTransports, name) - kTransports.begin());
+  return static_cast<Transport>(std::find(kTransports.begin(), kTransports.end(), name) -
+                                kTransports.begin());
 }
 
 void read_mpi(const Chain& chain, const fs::path& config_dir, System& system) {
-  const auto library = static_cast<Library>(chain.at("mpi", "library").choice(kLibraries));
+  const auto library =
+      static_cast<Library>(chain.at("mpi", "library").choice({kLibraries.begin(), kLibraries.end()}));
   system.mpi = load_stack(library, read_transport(chain, library), config_dir);
   const std::size_t chosen_at =
       std::min(chain.level_of("mpi", "library"), chain.level_of("mpi", "transport"));

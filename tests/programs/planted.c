@@ -2,7 +2,6 @@
 // With "table", rank 0 also builds a short-lived table of P^2 entries, long before the peak of small runs.
 #include <math.h>
 #include <mpi.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

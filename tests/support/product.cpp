@@ -34,8 +34,8 @@ ProductTest::~ProductTest() {
 Result ProductTest::run(const std::string& command) const {
   const std::string settings = shell_line(
       {"env", std::string("PATH=" WM_BUILD_DIR "/bin:") + std::getenv("PATH"),
-       "PROGRAMS=" WM_BUILD_DIR "/tests/programs", "SOURCE=" WM_SOURCE_DIR, "BUILD=" WM_BUILD_DIR,
-       "OMP_NUM_THREADS=1",
+       std::string("PROGRAMS=") + WM_BUILD_DIR + "/tests/programs", std::string("SOURCE=") + WM_SOURCE_DIR,
+       std::string("BUILD=") + WM_BUILD_DIR, "OMP_NUM_THREADS=1",
        std::string(
            "MPIRUN=mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader ") +
            "--mca pml ob1 --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"});

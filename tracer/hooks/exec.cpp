@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <string_view>
 
@@ -52,9 +53,10 @@ int with_tracer_first(Strings environment, Start start) {
     return start(environment);
   }
   auto** copy = static_cast<char**>(alloca((count + 1) * sizeof(char*)));
-  std::memcpy(copy, environment, (count + 1) * sizeof(char*));
+  std::copy_n(environment, count + 1, copy);
   auto* entry = static_cast<char*>(alloca(kPreload.size() + own_path.size() + std::strlen(preload) + 2));
-  stpcpy(stpcpy(stpcpy(stpcpy(entry, kPreload.data()), own_path.data()), ":"), preload);
+  char* const after_own_path = std::ranges::copy(own_path, std::ranges::copy(kPreload, entry).out).out;
+  stpcpy(stpcpy(after_own_path, ":"), preload);
   copy[preload_index] = entry;
   return start(copy);
 }

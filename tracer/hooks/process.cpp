@@ -43,7 +43,7 @@ void count_thread(std::uint32_t site, int change) {
   }
   // After pthread_exit in main, the last thread runs the exit handlers and flushes the program's output.
   // That must not fall to the monitor, which has none of its descriptors.
-  if ((running_threads += change) == 0) recorder::monitor::stop();
+  if (running_threads.fetch_add(change) + change == 0) recorder::monitor::stop();
 }
 
 void create_thread_key() {

@@ -115,7 +115,7 @@ int main(int argc, char** argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   MPI_Dims_create(ranks, 3, bricks);
 
-  edge = argc == 2 ? atoi(argv[1]) : 0;
+  edge = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
   if (edge < bricks[0] || edge > MAX_EDGE) {
     if (rank == 0) fprintf(stderr, "usage: hypre_amg EDGE (%d to %d)\n", bricks[0], MAX_EDGE);
     MPI_Finalize();

@@ -182,12 +182,13 @@ fs::path event_log_of(const fs::path& part, const fs::path& directory) {
 
 Part read_part(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
-  const auto header = read_header(file);
-  require(header && header->current_changes <= Table::changes_b, "it is not a part of this release");
+  const auto found = read_header(file);
+  require(found && found->current_changes <= Table::changes_b, "it is not a part of this release");
+  const auto& header = found.value();  // NOLINT(bugprone-unchecked-optional-access): require() throws.
   Part part;
-  part.process = header->process;
-  TableReader tables(file, *header);
-  tables.read(header->current_changes, part.changes);
+  part.process = header.process;
+  TableReader tables(file, header);
+  tables.read(header.current_changes, part.changes);
   tables.read(Table::modules, part.modules);
   tables.read(Table::nodes, part.nodes);
   tables.read(Table::sites, part.sites);
