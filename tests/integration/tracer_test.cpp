@@ -133,6 +133,14 @@ TEST_F(Tracer, SaysSoWhenAnAllocatorIsPreloadedBeforeItByHand) {
   EXPECT_THAT(result.words(), HasSubstr("put the tracer first in LD_PRELOAD"));
 }
 
+TEST_F(Tracer, DoesNotTakeAStubForTheProgramsOwnMalloc) {
+  succeed(
+      "echo 'void *(*volatile get)(size_t); int main() { get = malloc; return !get(10 << 20); }' >stub.c && "
+      "cc -include stdlib.h -fno-pic -no-pie stub.c -o stub");
+  EXPECT_THAT(succeed(script("$TRACE -- ./stub")).words(), ::testing::Not(HasSubstr("malloc of its own")));
+  EXPECT_NEAR(peak_mib(analysis()), 10, 0.2);
+}
+
 // ---- Sampling
 
 TEST_F(Tracer, WeighsSmallAndLargeBlocksOfOneSiteApart) {

@@ -1,4 +1,6 @@
 // The life of the process: start, threads, unloading, namespaces and exit.
+#include <dlfcn.h>
+#include <link.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -78,14 +80,23 @@ void* run_counted_thread(void* argument) {
   return start.routine(start.argument);
 }
 
+/// A program without PIE that takes malloc's address, as Python does, has an undefined symbol for a stub.
+bool another_malloc_comes_first() {
+  const void* first = wm::hooks::find_first("malloc");
+  Dl_info info{};
+  void* symbol = nullptr;
+  const bool is_stub = dladdr1(first, &info, &symbol, RTLD_DL_SYMENT) != 0 && symbol != nullptr &&
+                       static_cast<const ElfW(Sym)*>(symbol)->st_shndx == SHN_UNDEF;
+  return !is_stub && wm::hooks::library_of(first) != wm::hooks::library_of(&next_exit);
+}
+
 [[gnu::constructor]] void on_load() {
   wm::hooks::look_up_early(next_pthread_create, next_dlclose, next_exit, next_unshare, next_setns);
   if (!recorder::should_record()) return;
   const recorder::Inside guard;
   const recorder::KeepErrno keep_errno;
   wm::format::Process& process = recorder::store::process();
-  process.allocator_hidden =
-      wm::hooks::library_of(wm::hooks::find_first("malloc")) != wm::hooks::library_of(&next_exit);
+  process.allocator_hidden = another_malloc_comes_first();
   pthread_once(&thread_key_once, create_thread_key);
   watch_thread_exit(kMainThread);
   if (process.is_wrapper == 0) recorder::monitor::start(next_pthread_create.get());
