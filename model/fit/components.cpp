@@ -175,7 +175,10 @@ class ComponentFitter {
     const auto [terms, is_new_habit] = terms_.try_emplace(habit);
     if (is_new_habit) terms->second = candidate_terms(points_, volume_, habit);
     const auto [known, is_new] = estimates_.try_emplace({habit, series});
-    if (is_new) known->second = regress(points_, series, terms->second).estimate;
+    if (!is_new) return known->second;
+    known->second = regress(points_, series, terms->second).estimate;
+    if (habit == Habit::application && !known->second.exact)
+      known->second = fit_doubling_capacity(points_, series, terms->second).value_or(known->second);
     return known->second;
   }
 

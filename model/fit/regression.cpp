@@ -16,6 +16,40 @@ constexpr double kOtherRegimeMiss = 0.1;
 constexpr double kOtherRegimeDensity = 0.05;
 constexpr std::size_t kMinCountsForOtherRegime = 5;
 
+/// A share of a problem is rounded to whole elements, which moves it by less than this factor.
+constexpr double kRounding = 1.001;
+
+/// The least and the most bytes that a run has for each unit of a term.
+struct Ratios {
+  double least = HUGE_VAL;
+  double most = 0;
+
+  bool are_within(double factor) const { return most < factor * least; }
+};
+
+Ratios ratios_to(const Term& term, std::span<const Point> points, const Series& series) {
+  Ratios ratios;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (std::isnan(series.bytes[i])) continue;
+    const double units = term.at(points[i]);
+    const double ratio = units > 0 ? series.bytes[i] / units : HUGE_VAL;
+    ratios = {std::min(ratios.least, ratio), std::max(ratios.most, ratio)};
+  }
+  return ratios;
+}
+
+/// Three or more sizes, a power of two apart. One that only falls may as well be a pool of a few chunks.
+bool grows_by_doubling(const Series& series) {
+  std::vector<double> sizes = series.bytes;
+  std::erase_if(sizes, [](double bytes) { return std::isnan(bytes); });
+  const std::set<double> distinct(sizes.begin(), sizes.end());
+  if (distinct.size() < 3 || *distinct.begin() <= 0 || sizes.front() == *distinct.rbegin()) return false;
+  return std::ranges::all_of(distinct, [&](double bytes) {
+    int exponent = 0;
+    return std::frexp(bytes / *distinct.begin(), &exponent) == 0.5;
+  });
+}
+
 }  // namespace
 
 bool Series::operator<(const Series& other) const {
@@ -28,6 +62,13 @@ bool Series::operator<(const Series& other) const {
 
 Regression regress(std::span<const Point> points, const Series& series,
                    std::span<const Candidate> candidates) {
+  // A load and twice that load differ by one load, which does not make it a chunk.
+  const auto is_proportional = [&](const Candidate& candidate) {
+    return ratios_to(candidate.term, points, series).are_within(kRounding);
+  };
+  if (series.staircase.step > 0 && std::ranges::any_of(candidates, is_proportional))
+    return search_laws(points, {series.bytes, series.noise}, candidates);
+
   Regression all = search_laws(points, series, candidates);
   std::set<double> counts;
   for (std::size_t i = 0; i < points.size(); ++i) {
@@ -52,6 +93,30 @@ Regression regress(std::span<const Point> points, const Series& series,
   rest.log_evidence += log_density;
   rest.estimate.exact = false;
   return rest.log_evidence > all.log_evidence ? rest : all;
+}
+
+std::optional<Estimate> fit_doubling_capacity(std::span<const Point> points, const Series& series,
+                                              std::span<const Candidate> candidates) {
+  if (!grows_by_doubling(series)) return std::nullopt;
+  // The standard deviation of a logarithm that is anywhere within one doubling.
+  const double sawtooth = std::log(2.0) / std::sqrt(12.0);
+  Estimate estimate;
+  double total = 0;
+  for (const Candidate& candidate : candidates) {
+    const Ratios ratios = ratios_to(candidate.term, points, series);
+    if (ratios.are_within(kRounding)) return std::nullopt;
+    if (!ratios.are_within(2)) continue;
+    Summand summand{candidate.term, std::sqrt(ratios.least * ratios.most)};
+    summand.errors[0] = sawtooth * summand.coefficient;
+    // The need per unit lies between half the most and the least. The wider that is, the likelier the term.
+    const double weight = candidate.odds * std::log(2 * ratios.least / ratios.most);
+    estimate.alternatives.push_back({weight, {{summand}}});
+    total += weight;
+  }
+  if (total <= 0) return std::nullopt;
+  for (Alternative& alternative : estimate.alternatives) alternative.weight /= total;
+  std::ranges::stable_sort(estimate.alternatives, std::greater(), &Alternative::weight);
+  return estimate;
 }
 
 Staircase find_staircase(std::vector<double> values) {

@@ -1,6 +1,7 @@
 // Fits one series of measurements by Bayesian averaging over laws.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,10 @@ struct Regression {
 /// Leaves the smallest runs out if they are more likely a regime of their own.
 Regression regress(std::span<const Point> points, const Series& series,
                    std::span<const Candidate> candidates);
+
+/// For a container that doubles when it is full: the terms that its capacity follows within a factor of two.
+std::optional<Estimate> fit_doubling_capacity(std::span<const Point> points, const Series& series,
+                                              std::span<const Candidate> candidates);
 
 /// Finds the chunk that all of these values differ by, if there is one worth knowing.
 Staircase find_staircase(std::vector<double> values);

@@ -109,6 +109,28 @@ TEST(Fit, APoolNeverFallsBelowOneChunk) {
               kChunk, 0.05 * kChunk);
 }
 
+TEST(Fit, AVectorThatDoublesKeepsGrowing) {
+  const auto owners = [](double ranks, int) { return 8 * std::exp2(std::ceil(std::log2(5000 * ranks))); };
+  const Profiles runs = synthetic_traces({{"owners", owners}}, {2, 4, 6, 8, 12, 16});
+  for (const int ranks : {50000, 65536}) {
+    const Figure peak = predicted(runs, ranks).resident;
+    EXPECT_NEAR(peak.bytes / owners(ranks, 0), 1, 0.3);
+    EXPECT_LT(peak.low, owners(ranks, 0));
+    EXPECT_GT(peak.high, owners(ranks, 0));
+  }
+}
+
+TEST(Fit, ALoadAndItsDoubleAreNotChunks) {
+  const auto cells = [](double ranks) { return std::round((ranks == 6 ? 2 : 1) * 61035.16 * ranks); };
+  Profiles runs =
+      synthetic_traces({{"cells", [&](double ranks, int) { return 96 * std::floor(cells(ranks) / ranks); }}},
+                       {2, 4, 6, 8, 12});
+  for (profile::RunProfile& run : runs.runs) run.parameters["cells"] = cells(run.ranks);
+  predict::Target target{1000};
+  target.parameters["cells"] = 1e9;
+  EXPECT_NEAR(predict::predict(fit::fit_model(runs), target).resident.bytes, 96e6, 1e5);
+}
+
 TEST(Fit, TheSmallestRunMayBeAnotherRegime) {
   const auto buffers = [](double ranks, int) {
     return ranks == 2 ? 70'000 : 300'000 + 7 * std::fmod(ranks, 5);
