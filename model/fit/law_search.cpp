@@ -21,6 +21,9 @@ constexpr double kDistanceDiscount = 0.25;
 
 /// See Candidate::needs_close_fit.
 constexpr double kCloseFit = 0.01;
+/// A term in P that makes up this much of a run patches nothing: the runs show the growth themselves.
+constexpr double kVisibleShare = 0.6;
+constexpr double kLeastShareOfRun = 0.02;
 
 /// How far a law may be off without that counting against it, and how often each case is met.
 struct Floor {
@@ -151,6 +154,7 @@ class Problem {
     }
     column_scales_ = design_.colwise().maxCoeff().cwiseMax(1e-300);
     for (Eigen::Index j = 0; j < design_.cols(); ++j) design_.col(j) /= column_scales_[j];
+    largest_ = target_.maxCoeff();
     gram_ = design_.transpose().lazyProduct(design_);
     projections_ = design_.transpose().lazyProduct(target_);
   }
@@ -186,7 +190,9 @@ class Problem {
     for (Eigen::Index i = 0; i < target_.size(); ++i) {
       double residual = target_[i];
       for (int j = 0; j < k; ++j) residual -= subset.coefficients[j] * design_(i, subset.terms[j]);
-      squares += residual * residual;
+      // A relative error stops at 100% for a law that is far too low, which would flatter a constant.
+      const double shortfall = residual > 0 ? std::max(1 - residual / target_[i], kLeastShareOfRun) : 1;
+      squares += residual * residual / shortfall;
     }
     // With one run to spare, three terms can be exact by luck.
     subset.exact = noiseless_ && squares < 1e-21 && distinct_ - k >= (k > 2 ? 2 : 1);
@@ -229,7 +235,10 @@ class Problem {
       const double density = 0.5 / std::sqrt(subset.coefficients[j] + error);
       const double width = std::sqrt(2 * std::numbers::pi) * error;
       odds *= candidates_[subset.terms[j]].odds * std::min(density, 1 / width);
-      if (candidates_[subset.terms[j]].needs_close_fit)
+      const Candidate& candidate = candidates_[subset.terms[j]];
+      const bool visibly_grows = candidate.term.factors.size() == 1 && candidate.term.rank_exponent() == 1 &&
+                                 subset.coefficients[j] > kVisibleShare * largest_;
+      if (candidate.needs_close_fit && !visibly_grows)
         odds /= 1 + std::max(residual_variance, known_scatter_ * known_scatter_) / (kCloseFit * kCloseFit);
     }
     subset.log_weight = std::log(odds * sum) + top + std::lgamma(spare / 2) - log_root_determinant;
@@ -246,6 +255,7 @@ class Problem {
   int distinct_ = 0;
   bool noiseless_ = false;
   double known_scatter_ = 0;
+  double largest_ = 0;
   Eigen::MatrixXd design_;
   Eigen::VectorXd target_;
   Eigen::VectorXd column_scales_;

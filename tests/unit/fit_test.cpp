@@ -120,6 +120,30 @@ TEST(Fit, AVectorThatDoublesKeepsGrowing) {
   }
 }
 
+TEST(Fit, RaggedGrowthIsStillGrowth) {
+  std::mt19937 random(2);
+  int inside = 0;
+  int near = 0;
+  constexpr int kTrials = 40;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    // A container that grows by a half or doubles, with a header or other blocks at its site.
+    const double growth = trial % 2 == 0 ? 1.5 : 2;
+    const double per_rank = 1000 + static_cast<double>(random() % 9000);
+    const double others = static_cast<double>(random() % 5000);
+    const auto bytes = [&](double ranks, int) {
+      return others + std::round(std::pow(growth, std::ceil(std::log(per_rank * ranks) / std::log(growth))));
+    };
+    const std::vector<int> counts =
+        trial % 4 < 2 ? std::vector{2, 4, 6, 8, 12, 16} : std::vector{4, 8, 12, 16, 24, 32};
+    const Figure peak = predicted(synthetic_traces({{"list", bytes}}, counts), 65536).resident;
+    const double truth = bytes(65536, 0);
+    inside += peak.low <= truth && truth <= peak.high ? 1 : 0;
+    near += peak.bytes > truth / 2 && peak.bytes < truth * 2 ? 1 : 0;
+  }
+  EXPECT_GE(inside, 0.85 * kTrials);
+  EXPECT_GE(near, 0.85 * kTrials);
+}
+
 TEST(Fit, ALoadAndItsDoubleAreNotChunks) {
   const auto cells = [](double ranks) { return std::round((ranks == 6 ? 2 : 1) * 61035.16 * ranks); };
   Profiles runs =
