@@ -21,7 +21,7 @@ constexpr double kDistanceDiscount = 0.25;
 
 /// See Candidate::needs_close_fit.
 constexpr double kCloseFit = 0.01;
-/// A term in P that makes up this much of a run patches nothing: the runs show the growth themselves.
+constexpr double kRaggedFit = 0.35;
 constexpr double kVisibleShare = 0.6;
 constexpr double kLeastShareOfRun = 0.02;
 
@@ -154,7 +154,6 @@ class Problem {
     }
     column_scales_ = design_.colwise().maxCoeff().cwiseMax(1e-300);
     for (Eigen::Index j = 0; j < design_.cols(); ++j) design_.col(j) /= column_scales_[j];
-    largest_ = target_.maxCoeff();
     gram_ = design_.transpose().lazyProduct(design_);
     projections_ = design_.transpose().lazyProduct(target_);
   }
@@ -202,6 +201,16 @@ class Problem {
     return true;
   }
 
+  /// A term in P that makes up most of a run patches nothing: the runs show the growth themselves. One that
+  /// is steeper than P must also follow every run, or a single leap would pass for it.
+  bool visibly_grows(const Subset& subset, int j, double residual_variance) const {
+    const Term& term = candidates_[subset.terms[j]].term;
+    if (term.uses(Variable::parameter) || subset.coefficients[j] <= kVisibleShare * target_.maxCoeff())
+      return false;
+    if (term.factors.size() == 1 && term.rank_exponent() == 1) return true;
+    return target_.minCoeff() > 0 && residual_variance < kRaggedFit * kRaggedFit;
+  }
+
   void weigh(Subset& subset, double squares, const SmallVector& variances,
              double log_root_determinant) const {
     // What a law misses is mostly systematic, so each run past the first few tells less than a new one would.
@@ -235,10 +244,7 @@ class Problem {
       const double density = 0.5 / std::sqrt(subset.coefficients[j] + error);
       const double width = std::sqrt(2 * std::numbers::pi) * error;
       odds *= candidates_[subset.terms[j]].odds * std::min(density, 1 / width);
-      const Candidate& candidate = candidates_[subset.terms[j]];
-      const bool visibly_grows = candidate.term.factors.size() == 1 && candidate.term.rank_exponent() == 1 &&
-                                 subset.coefficients[j] > kVisibleShare * largest_;
-      if (candidate.needs_close_fit && !visibly_grows)
+      if (candidates_[subset.terms[j]].needs_close_fit && !visibly_grows(subset, j, residual_variance))
         odds /= 1 + std::max(residual_variance, known_scatter_ * known_scatter_) / (kCloseFit * kCloseFit);
     }
     subset.log_weight = std::log(odds * sum) + top + std::lgamma(spare / 2) - log_root_determinant;
@@ -255,7 +261,6 @@ class Problem {
   int distinct_ = 0;
   bool noiseless_ = false;
   double known_scatter_ = 0;
-  double largest_ = 0;
   Eigen::MatrixXd design_;
   Eigen::VectorXd target_;
   Eigen::VectorXd column_scales_;
