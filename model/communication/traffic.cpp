@@ -139,6 +139,10 @@ system::Traffic extend_peers(const Model& model, const PeerLaw* law, const syste
 
 }  // namespace
 
+const PeerLaw* best_peer_law(const Model& model) {
+  return model.peers.empty() ? nullptr : &model.peers.front();
+}
+
 system::Traffic predict_traffic(const Model& model, const PeerLaw* law, const system::MpiStack& stack,
                                 const Job& job) {
   system::Traffic traffic =

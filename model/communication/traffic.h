@@ -12,6 +12,9 @@ struct Job {
   trace::Parameters parameters{};
 };
 
+/// Null if ranks have no peers but a root.
+const PeerLaw* best_peer_law(const Model& model);
+
 /// For the first node, which holds every root. `law` is one of the model's, or null.
 system::Traffic predict_traffic(const Model& model, const PeerLaw* law, const system::MpiStack& stack,
                                 const Job& job);

@@ -27,6 +27,11 @@ constexpr std::size_t kMaxOutlierSuspects = 8;
 
 double total_of(const MeasuredRun& run) { return run.heap > 0 ? run.heap : run.resident; }
 
+double misfit_at(const Model& model, const MeasuredRun& run) {
+  const Footprint fitted = footprint_at(model, run.point, {.with_intervals = false});
+  return std::abs((run.heap > 0 ? fitted.heap : fitted.resident).value() / std::max(total_of(run), 1.0) - 1);
+}
+
 Point with_ranks(Point point, double ranks) {
   point.ranks = ranks;
   return point;
@@ -135,17 +140,15 @@ std::vector<std::string> diagnose(const Model& model) {
                     counted(model.backtest->ranks, "rank"), 100 * std::abs(model.backtest->error),
                     model.backtest->error > 0 ? "high" : "low", next));
   }
-  const auto misfit = [&](const MeasuredRun& run) {
-    const Footprint fitted = footprint_at(model, run.point, {.with_intervals = false});
-    return std::abs((run.heap > 0 ? fitted.heap : fitted.resident).value() / std::max(total_of(run), 1.0) -
-                    1);
-  };
-  if (const MeasuredRun worst = std::ranges::max(model.runs, {}, misfit); misfit(worst) > kPoorFit) {
-    warnings.push_back(
-        fmt::format("No law fits these runs well: the model is {:.0f}% off {}. If they differ in more than "
-                    "their recorded "
-                    "variables, record that with --param. If not, repeat the run at {}.",
-                    100 * misfit(worst), worst.source, describe(worst.point)));
+  std::vector<double> misfits(model.runs.size());
+  std::ranges::transform(model.runs, misfits.begin(),
+                         [&](const MeasuredRun& run) { return misfit_at(model, run); });
+  if (const auto worst = std::ranges::max_element(misfits); *worst > kPoorFit) {
+    const MeasuredRun& run = model.runs[worst - misfits.begin()];
+    warnings.push_back(fmt::format(
+        "No law fits these runs well: the model is {:.0f}% off {}. If they differ in more than their "
+        "recorded variables, record that with --param. If not, repeat the run at {}.",
+        100 * *worst, run.source, describe(run.point)));
   }
   return warnings;
 }

@@ -21,8 +21,10 @@ constexpr double kDistanceDiscount = 0.25;
 
 /// See Candidate::needs_close_fit.
 constexpr double kCloseFit = 0.01;
+/// See Problem::visibly_grows.
 constexpr double kRaggedFit = 0.35;
 constexpr double kVisibleShare = 0.6;
+/// Keeps the error finite for a law that gives a run nothing.
 constexpr double kLeastShareOfRun = 0.02;
 
 /// How far a law may be off without that counting against it, and how often each case is met.

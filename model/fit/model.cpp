@@ -12,8 +12,7 @@ Point Model::with_peers(Point point, bool with_transport) const {
   if (point.local_peers == 0 && with_transport) {
     system::MpiStack stack;
     stack.library = traced_library();
-    const communication::PeerLaw* law =
-        communication->peers.empty() ? nullptr : &communication->peers.front();
+    const communication::PeerLaw* law = best_peer_law(*communication);
     const std::int64_t per_node = std::clamp<std::int64_t>(std::llround(point.ranks_per_node), 1, ranks);
     point.local_peers =
         predict_traffic(*communication, law, stack, {ranks, per_node, point.parameters}).peers.on_node;

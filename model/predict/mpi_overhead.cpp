@@ -58,8 +58,7 @@ system::Traffic traffic_for(const fit::Model& model, const Target& target, const
 }
 
 const PeerLaw* best_law(const fit::Model& model) {
-  return model.communication && !model.communication->peers.empty() ? &model.communication->peers.front()
-                                                                    : nullptr;
+  return model.communication ? best_peer_law(*model.communication) : nullptr;
 }
 
 std::string origin_of_peers(const fit::Model& model, const Target& target) {
